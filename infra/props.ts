@@ -1,6 +1,6 @@
 import { type aws_ec2 as ec2, type aws_kms as kms, type aws_sns as sns, type Duration, Token } from 'aws-cdk-lib';
 import { configError } from '../lambdas/errors.ts';
-import { datasetId } from '../lambdas/lake/keys.ts';
+import { datasetId } from '../lambdas/manifest/dataset-names.ts';
 import type { Manifest } from '../lambdas/manifest/schema.ts';
 import { suggestion } from '../lambdas/text.ts';
 

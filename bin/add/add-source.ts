@@ -1,7 +1,7 @@
 import { declarationChecks } from '../../lambdas/checks/declared.ts';
 import { configError, LandfallError, sourceError } from '../../lambdas/errors.ts';
 import { Redactor } from '../../lambdas/http/redaction.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import type { Auth } from '../../lambdas/manifest/api-schema.ts';
 import type { EntryFields } from '../../lambdas/manifest/presets/preset.ts';
 import { withScratch } from '../../lambdas/scratch.ts';

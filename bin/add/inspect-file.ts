@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { unpack } from '../../lambdas/convert/containers/unpack.ts';
 import { convertFile } from '../../lambdas/convert/pipeline.ts';
 import { locatingErrors } from '../../lambdas/convert/read-file.ts';
-import { read } from '../../lambdas/convert/readers/formats.ts';
+import { read } from '../../lambdas/convert/readers/recognise.ts';
 import type { ReadSettings } from '../../lambdas/convert/readers/reader.ts';
 import { codeOf } from '../../lambdas/errors.ts';
 import { writeHashed } from '../../lambdas/lake/files.ts';

@@ -1,7 +1,7 @@
 import { chmod, realpath, stat } from 'node:fs/promises';
 import { Document, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml';
 import { configError, LandfallError } from '../../lambdas/errors.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import type { Entry } from '../../lambdas/manifest/entry-schema.ts';
 import { parseManifest, readManifestText } from '../../lambdas/manifest/load.ts';
 import type { EntryFields } from '../../lambdas/manifest/presets/preset.ts';

@@ -1,6 +1,6 @@
 import { isScalar, parseDocument, type Scalar, visit } from 'yaml';
 import { checkTablesOf } from '../../lambdas/checks/sql-checks.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import type { Entry } from '../../lambdas/manifest/entry-schema.ts';
 import { withScratch } from '../../lambdas/scratch.ts';
 import { withEngine } from '../../lambdas/table/duckdb/engine.ts';

@@ -1,5 +1,5 @@
 import { isWrongCall } from '../../lambdas/errors.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import type { DatasetSummary, Summary } from '../../lambdas/steps/summarise.ts';
 import { counted, excerpt } from '../../lambdas/text.ts';
 import type { BatchResult } from '../../lambdas/workflow/state.ts';

@@ -5,7 +5,7 @@ import type { Commit } from '../../lambdas/lake/commit.ts';
 import { CommitLog } from '../../lambdas/lake/commit-log.ts';
 import { tableNamesOf, withTables } from '../../lambdas/lake/contents.ts';
 import type { KnownDataset } from '../../lambdas/lake/health.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import type { CheckpointStore, ObjectStore } from '../../lambdas/lake/storage.ts';
 import type { Entry } from '../../lambdas/manifest/entry-schema.ts';
 import type { Manifest } from '../../lambdas/manifest/schema.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { configError } from '../../lambdas/errors.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import { counted, excerpt } from '../../lambdas/text.ts';
 import { jsonOption, manifestOption } from '../cli/options.ts';
 import { printJson } from '../cli/output.ts';

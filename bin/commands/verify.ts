@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import pMap from 'p-map';
 import { DAY } from '../../lambdas/clock.ts';
-import { datasetId, ownerOf, type TableRef } from '../../lambdas/lake/keys.ts';
+import { datasetId, ownerOf, type TableRef } from '../../lambdas/manifest/dataset-names.ts';
 import { counted } from '../../lambdas/text.ts';
 import { jsonOption, type TargetOptions, withTargetOptions } from '../cli/options.ts';
 import { printJson, printTable } from '../cli/output.ts';

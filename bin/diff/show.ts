@@ -1,5 +1,5 @@
 import { configError } from '../../lambdas/errors.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import { withScratch } from '../../lambdas/scratch.ts';
 import { type Comparison, listChanges, sharedColumns } from '../../lambdas/table/duckdb/compare.ts';
 import { excerpt, listed } from '../../lambdas/text.ts';

@@ -2,7 +2,7 @@ import { CLOCK_SKEW } from '../../lambdas/clock.ts';
 import { configError } from '../../lambdas/errors.ts';
 import type { Commit } from '../../lambdas/lake/commit.ts';
 import type { CommitLog } from '../../lambdas/lake/commit-log.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import { time } from '../../lambdas/manifest/fields.ts';
 
 /** The newest commit that is dated no later than the time. */

@@ -7,7 +7,7 @@ import type { CommitLog } from '../../lambdas/lake/commit-log.ts';
 import { keysUnder } from '../../lambdas/lake/downloads.ts';
 import { fileNameOf } from '../../lambdas/lake/files.ts';
 import { mergedEntries, readHistory } from '../../lambdas/lake/history.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import type { ObjectStore } from '../../lambdas/lake/storage.ts';
 import type { WindowSettings } from '../../lambdas/manifest/api-schema.ts';
 import { newestOfEachKey } from '../../lambdas/modes/snapshot.ts';

@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import ExcelJS from 'exceljs';
 import type { WrittenTable } from '../../lambdas/convert/rewrite.ts';
 import { configError } from '../../lambdas/errors.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import { readCanonicalCsv } from '../../lambdas/table/csv-reader.ts';
 import { counted, excerpt } from '../../lambdas/text.ts';
 import { provenanceOf, type Selection } from './selection.ts';

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { messageOf } from '../../lambdas/errors.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import { checkpoint } from '../../lambdas/steps/checkpoint.ts';
 import { convert } from '../../lambdas/steps/convert.ts';
 import { fetchBatch } from '../../lambdas/steps/fetch.ts';

@@ -4,7 +4,7 @@ import { configError } from '../../lambdas/errors.ts';
 import type { Commit } from '../../lambdas/lake/commit.ts';
 import { CommitLog } from '../../lambdas/lake/commit-log.ts';
 import type { KnownDataset } from '../../lambdas/lake/health.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import { allRows, sqlText, streamRows, withEngine } from '../../lambdas/table/duckdb/engine.ts';
 import { engineMessage, lockEngine, parseSelect, problemText } from '../../lambdas/table/duckdb/sandbox.ts';
 import { sqlName } from '../../lambdas/table/duckdb/typed-csv.ts';

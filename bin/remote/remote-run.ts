@@ -10,7 +10,8 @@ import {
 import { z } from 'zod';
 import { DATASETS_FAILED, INVALID_INPUT } from '../../infra/outputs.ts';
 import { codeOf, configError, pipelineError } from '../../lambdas/errors.ts';
-import { datasetId, keys } from '../../lambdas/lake/keys.ts';
+import { keys } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import type { ObjectStore } from '../../lambdas/lake/storage.ts';
 import type { Planned } from '../../lambdas/steps/plan.ts';
 import { readSummary, type Summary } from '../../lambdas/steps/summarise.ts';

@@ -1,4 +1,4 @@
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import { counted } from '../../lambdas/text.ts';
 import { type Finding, needsAttention, STATES } from '../status/findings.ts';
 import type { DatasetStory } from './gather.ts';

@@ -1,7 +1,7 @@
 import { formatDuration } from '../../lambdas/clock.ts';
 import { type AuditRecord, isInFuture } from '../../lambdas/lake/audit.ts';
 import { type Commit, csvOf, type Current, tableOf } from '../../lambdas/lake/commit.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import { headerOf } from '../../lambdas/lake/tables.ts';
 import { counted, excerpt, formatBytes, listed } from '../../lambdas/text.ts';
 import { completeCommands } from '../../lambdas/suggested-commands.ts';

@@ -3,7 +3,7 @@ import type { AuditRecord, Failure } from '../../lambdas/lake/audit.ts';
 import { batchOfKey } from '../../lambdas/lake/downloads.ts';
 import type { FileRef } from '../../lambdas/lake/files.ts';
 import type { KnownDataset } from '../../lambdas/lake/health.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import { millis } from '../../lambdas/manifest/fields.ts';
 import { commandsIn } from '../../lambdas/suggested-commands.ts';
 import { shellWord } from '../cli/options.ts';

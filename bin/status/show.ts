@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { formatDuration } from '../../lambdas/clock.ts';
 import { type Failure, isInFuture } from '../../lambdas/lake/audit.ts';
-import { datasetId } from '../../lambdas/lake/keys.ts';
+import { datasetId } from '../../lambdas/manifest/dataset-names.ts';
 import { excerpt } from '../../lambdas/text.ts';
 import { completeCommands } from '../../lambdas/suggested-commands.ts';
 import { pastableFlags, type TargetOptions } from '../cli/options.ts';

@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { LandfallError, sourceError } from '../errors.ts';
 import { parserNamed } from '../parsers/registry.ts';
 import type { Layout } from '../table/conversion.ts';
-import type { FileFormat } from '../table/file-format.ts';
+import type { FileFormat } from '../table/formats.ts';
 import { excerpt } from '../text.ts';
 import { sheetTest } from './columns/plan-columns.ts';
 import { type Packed, unpackEach } from './containers/unpack.ts';
 import { chooseSheets } from './layout/choose-sheet.ts';
 import { findTable } from './layout/find-table.ts';
-import { read } from './readers/formats.ts';
+import { read } from './readers/recognise.ts';
 import type { Sheet } from './readers/grid.ts';
 import type { Contents, ReadSettings, Table } from './readers/reader.ts';
 

@@ -6,7 +6,7 @@ import { excerpt } from '../text.ts';
 import { unpackEach } from './containers/unpack.ts';
 import { whyNoTable } from './layout/choose-sheet.ts';
 import { located, type MemberContents, type NamedFile, partOf, readPacked } from './read-file.ts';
-import { FORMATS } from './readers/formats.ts';
+import { FORMATS } from '../table/formats.ts';
 import type { Sheet } from './readers/grid.ts';
 import type { ReadSettings } from './readers/reader.ts';
 import { wildcardSource, withoutRelease } from './several.ts';

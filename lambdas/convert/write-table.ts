@@ -1,7 +1,7 @@
 import { withScratch } from '../scratch.ts';
 import { type Conversion, type Misfit, PART_COLUMN } from '../table/conversion.ts';
 import { CsvWriter } from '../table/csv-writer.ts';
-import type { FileFormat } from '../table/file-format.ts';
+import { type FileFormat, FORMATS } from '../table/formats.ts';
 import { uniqueNames } from '../table/names.ts';
 import type { UnfitColumn } from './columns/advice.ts';
 import { CellCleaner, cleanRows } from './columns/clean-cells.ts';
@@ -10,7 +10,6 @@ import type { Misfits } from './columns/misfits.ts';
 import { type Column, planColumns } from './columns/plan-columns.ts';
 import { ColumnProfile } from './columns/profile.ts';
 import { checkLimit } from './limits.ts';
-import { FORMATS } from './readers/formats.ts';
 import type { ReadSettings, Table } from './readers/reader.ts';
 import { unpivot } from './unpivot.ts';
 

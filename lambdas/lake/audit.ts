@@ -5,7 +5,8 @@ import { ERROR_KINDS } from '../errors.ts';
 import { requestCountsSchema, setbacksSchema } from '../http/request-stats.ts';
 import { failedCheckSchema } from '../table/check-results.ts';
 import { fileRefSchema } from './files.ts';
-import { type DatasetRef, keys } from './keys.ts';
+import { keys } from './keys.ts';
+import type { DatasetRef } from '../manifest/dataset-names.ts';
 import { encodeRecord, readRecord } from './records.ts';
 import type { ObjectStore } from './storage.ts';
 

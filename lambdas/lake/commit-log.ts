@@ -1,6 +1,7 @@
 import { pMapIterable } from 'p-map';
 import { type Commit, commitSchema, isParentCommit, type Latest, latestSchema } from './commit.ts';
-import { type DatasetRef, keys } from './keys.ts';
+import { keys } from './keys.ts';
+import type { DatasetRef } from '../manifest/dataset-names.ts';
 import { decodeRecord, encodeRecord, findRecord, missingObject } from './records.ts';
 import type { ObjectStore } from './storage.ts';
 

@@ -1,6 +1,7 @@
 import pMap, { pMapSkip } from 'p-map';
 import { fileNameOf } from './files.ts';
-import { type BatchRef, type DatasetRef, keys, PART_INDEX } from './keys.ts';
+import { type BatchRef, keys, PART_INDEX } from './keys.ts';
+import type { DatasetRef } from '../manifest/dataset-names.ts';
 import { adoptFile, isPartKey, mayDescribe, type Receipt, receiptSchema } from './receipts.ts';
 import { readRecord } from './records.ts';
 import type { ObjectStore } from './storage.ts';

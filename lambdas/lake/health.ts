@@ -8,7 +8,8 @@ import { type AuditRecord, AuditTrail, isInFuture } from './audit.ts';
 import { type Commit, hasDownload } from './commit.ts';
 import { CommitLog } from './commit-log.ts';
 import { withTables } from './contents.ts';
-import { type DatasetRef, runOf } from './keys.ts';
+import { runOf } from './keys.ts';
+import type { DatasetRef } from '../manifest/dataset-names.ts';
 import type { ObjectStore } from './storage.ts';
 
 /** A manifest entry, or just the name of a dataset that only the store knows. It is `retired` if a manifest lacks it. */

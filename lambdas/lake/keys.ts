@@ -1,8 +1,6 @@
 import { createHash } from 'node:crypto';
 import { datasetId, type DatasetRef } from '../manifest/dataset-names.ts';
 
-export { datasetId, type DatasetRef, ownerOf, type TableRef } from '../manifest/dataset-names.ts';
-
 /** One download: the folder that its raw bytes, receipts and tables share. */
 export interface BatchRef {
   source_release_id: string;

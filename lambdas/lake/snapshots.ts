@@ -1,7 +1,8 @@
 import { DAY } from '../clock.ts';
 import { type Commit, isMergedOnRead } from './commit.ts';
 import type { CommitLog } from './commit-log.ts';
-import { type DatasetRef, keys, paddedSeq } from './keys.ts';
+import { keys, paddedSeq } from './keys.ts';
+import type { DatasetRef } from '../manifest/dataset-names.ts';
 import type { ObjectStore } from './storage.ts';
 
 /** How long a reader has to finish with a snapshot once it is no longer current. */

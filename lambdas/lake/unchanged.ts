@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { batchFactsSchema, type Commit } from './commit.ts';
-import { type DatasetRef, keys } from './keys.ts';
+import { keys } from './keys.ts';
+import type { DatasetRef } from '../manifest/dataset-names.ts';
 import { encodeRecord, findRecord } from './records.ts';
 import type { ObjectStore } from './storage.ts';
 

@@ -4,7 +4,8 @@ import { counted, listed } from '../text.ts';
 import { type Commit, isParentCommit } from './commit.ts';
 import { CommitLog } from './commit-log.ts';
 import { alteredObject, chunksOf, digestChunks, type FileRef, haveSameBytes } from './files.ts';
-import { datasetId, type DatasetRef, keys } from './keys.ts';
+import { keys } from './keys.ts';
+import { datasetId, type DatasetRef } from '../manifest/dataset-names.ts';
 import { receiptFor } from './receipts.ts';
 import type { CheckpointStore, ObjectStore } from './storage.ts';
 

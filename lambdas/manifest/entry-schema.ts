@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { PARSER_NAMES } from '../parsers/registry.ts';
 import { tableSettingsShape } from '../table/declarations.ts';
-import { FILE_FORMATS } from '../table/file-format.ts';
+import { FILE_FORMATS } from '../table/formats.ts';
 import { sqlSchema } from '../table/tidy-settings.ts';
 import { apiSchema, fileRequestSchema } from './api-schema.ts';
 import { duration, httpUrl, name, pattern, positiveDuration, size } from './fields.ts';

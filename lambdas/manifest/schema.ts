@@ -7,8 +7,6 @@ import { entrySchema } from './entry-schema.ts';
 import { duration, email, path } from './fields.ts';
 import { clashProblems, severalProblems } from './tables.ts';
 
-export type { Entry } from './entry-schema.ts';
-
 const hostName = z
   .string()
   .regex(/^([a-z\d.-]+|\[[\da-f:]+\])(:\d+)?$/, 'Write a host in lower case, without https:// or a path.');

@@ -5,7 +5,8 @@ import { type Amendment, type Commit, isRestarting, isWindowed, stateOf } from '
 import type { CommitLog } from '../lake/commit-log.ts';
 import { haveSameBytes } from '../lake/files.ts';
 import { downloadId, type HistoryEntry, liveEntries, readHistory } from '../lake/history.ts';
-import { datasetId, type DatasetRef, keys } from '../lake/keys.ts';
+import { keys } from '../lake/keys.ts';
+import { datasetId, type DatasetRef } from '../manifest/dataset-names.ts';
 import { encodeRecord, readRecord } from '../lake/records.ts';
 import { unknownRelease } from '../lake/releases.ts';
 import { conversionOf, editedFields, fingerprintSchema, isSameAs, requestOf } from '../manifest/edits.ts';

@@ -5,7 +5,8 @@ import { type Commit, type Current, type DatasetState, EMPTY_STATE, stateOf, tab
 import type { CommitLog } from '../lake/commit-log.ts';
 import { haveSameBytes } from '../lake/files.ts';
 import { byOrder, liveEntries, orderOf, readHistory, releasesInOrder } from '../lake/history.ts';
-import { datasetId, runOf } from '../lake/keys.ts';
+import { runOf } from '../lake/keys.ts';
+import { datasetId } from '../manifest/dataset-names.ts';
 import type { Context } from '../workflow/context.ts';
 import { onlyTable } from './amendments.ts';
 import { type Mode, type NewTable, NO_DRIFT } from './mode.ts';

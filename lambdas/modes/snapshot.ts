@@ -6,7 +6,7 @@ import { rewrite, type WrittenTable } from '../convert/rewrite.ts';
 import type { LandfallError } from '../errors.ts';
 import { type Commit, csvOf, type Current, orderedBy, parquetOf, tableOf } from '../lake/commit.ts';
 import { type HistoryEntry, mergedEntries, readHistory } from '../lake/history.ts';
-import type { DatasetRef } from '../lake/keys.ts';
+import type { DatasetRef } from '../manifest/dataset-names.ts';
 import type { ObjectStore } from '../lake/storage.ts';
 import { headerOf, realigned, rowsOf } from '../lake/tables.ts';
 import { conversionOf, isSameAs } from '../manifest/edits.ts';

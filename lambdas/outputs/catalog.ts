@@ -1,7 +1,7 @@
 import { messageOf } from '../errors.ts';
 import { parquetOf } from '../lake/commit.ts';
 import type { CommitLog } from '../lake/commit-log.ts';
-import { datasetId } from '../lake/keys.ts';
+import { datasetId } from '../manifest/dataset-names.ts';
 import type { ObjectStore } from '../lake/storage.ts';
 import type { Entry } from '../manifest/entry-schema.ts';
 import { catalogFileOf, createCatalogFile } from './catalog-file.ts';

@@ -1,6 +1,6 @@
 import type { ConvertedColumn, Layout } from '../table/conversion.ts';
 import type { Digest } from '../lake/files.ts';
-import { type DatasetRef, datasetId } from '../lake/keys.ts';
+import { datasetId, type DatasetRef } from '../manifest/dataset-names.ts';
 import { encodeRecord } from '../lake/records.ts';
 import type { Entry } from '../manifest/entry-schema.ts';
 import type { Tidying } from '../table/tidy-settings.ts';

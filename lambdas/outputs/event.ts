@@ -1,5 +1,6 @@
 import type { Commit } from '../lake/commit.ts';
-import { type BatchRef, type DatasetRef, keys } from '../lake/keys.ts';
+import { type BatchRef, keys } from '../lake/keys.ts';
+import type { DatasetRef } from '../manifest/dataset-names.ts';
 
 type Repeated = keyof DatasetRef | keyof BatchRef | 'seq' | 'kind' | 'window' | 'rows' | 'files';
 

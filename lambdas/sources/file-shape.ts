@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { codeOf } from '../errors.ts';
 import { decodedBody } from '../http/body.ts';
 import type { LocalFile } from '../lake/files.ts';
-import type { FileFormat } from '../table/file-format.ts';
+import { type FileFormat, isText } from '../table/formats.ts';
 
 // A quick look at a download, to decide whether to ask for it again. Convert alone decides whether it can be read.
 
@@ -70,8 +70,6 @@ async function jsonEnding({ path }: LocalFile): Promise<Ending> {
   return documents === 1 ? 'whole' : 'unknown';
 }
 
-const TEXT_FORMATS: FileFormat[] = ['csv', 'tsv', 'text', 'fixed_width', 'html'];
-
 /** What a struggling server sent in the file's place, if the start shows that. */
 export function substituteIn(start: Buffer, expected: FileFormat): string | undefined {
   const text = textOf(start);
@@ -84,7 +82,7 @@ export function substituteIn(start: Buffer, expected: FileFormat): string | unde
   // Archives and binary formats have a NUL or another control character within their first bytes.
   const isPlainText = !/[^\P{Cc}\t\n\r]/u.test(text.slice(0, 100));
   if (!isPlainText) return undefined;
-  if (!TEXT_FORMATS.includes(expected)) return 'plain text';
+  if (expectsJson || !isText(expected) || expected.endsWith('_in_zip')) return 'plain text';
   return isErrorMessage(text.trimEnd()) ? 'an error message' : undefined;
 }
 

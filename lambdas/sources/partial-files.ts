@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { decode } from '../convert/readers/decode.ts';
-import { readJsonRecords } from '../convert/readers/json/json-file.ts';
+import { readJsonRecords } from '../convert/readers/json.reader.ts';
 import { LandfallError } from '../errors.ts';
 import { requireWholeFile } from '../http/status.ts';
 import { chunksOf, spool } from '../lake/files.ts';

@@ -1,7 +1,7 @@
 import { READING_RULES_VERSION } from '../convert/rules-version.ts';
 import { type AuditRecord, writeAudit } from '../lake/audit.ts';
 import { type Commit, hasDownload, isParentCommit } from '../lake/commit.ts';
-import { datasetId } from '../lake/keys.ts';
+import { datasetId } from '../manifest/dataset-names.ts';
 import { recordUnchanged } from '../lake/unchanged.ts';
 import { modeFor } from '../modes/index.ts';
 import { updateCatalog } from '../outputs/catalog.ts';

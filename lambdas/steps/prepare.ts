@@ -1,7 +1,7 @@
 import { timestamp } from '../clock.ts';
 import { noRequests } from '../http/request-stats.ts';
 import type { Commit } from '../lake/commit.ts';
-import { datasetId } from '../lake/keys.ts';
+import { datasetId } from '../manifest/dataset-names.ts';
 import { dueAmendment } from '../modes/amendments.ts';
 import { modeFor } from '../modes/index.ts';
 import { repairCatalog } from '../outputs/catalog.ts';

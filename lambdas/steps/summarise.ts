@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { BATCH_STATUSES, type Failure, failureSchema } from '../lake/audit.ts';
-import { datasetId, keys } from '../lake/keys.ts';
+import { keys } from '../lake/keys.ts';
+import { datasetId } from '../manifest/dataset-names.ts';
 import { encodeRecord, readRecord } from '../lake/records.ts';
 import type { ObjectStore } from '../lake/storage.ts';
 import { excerpt } from '../text.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { excerpt, listed } from '../text.ts';
-import { FILE_FORMATS } from './file-format.ts';
+import { FILE_FORMATS } from './formats.ts';
 
 const placeSchema = z.object({
   member: z.string().optional(),

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
-import { datasetId, keys, type TableRef } from '../lake/keys.ts';
+import { keys } from '../lake/keys.ts';
+import { datasetId, type TableRef } from '../manifest/dataset-names.ts';
 import type { ObjectStore } from '../lake/storage.ts';
 import { findOutcome, type Outcome } from './outcomes.ts';
 import { readPlan, readRunEntries, type RunEntry } from './run.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { configError } from '../errors.ts';
-import { datasetId } from '../lake/keys.ts';
+import { datasetId } from '../manifest/dataset-names.ts';
 import { type Entry, maxAttempts } from '../manifest/entry-schema.ts';
 import { dotted, plainWording, problemsOf } from '../manifest/explain.ts';
 import { duration, time } from '../manifest/fields.ts';

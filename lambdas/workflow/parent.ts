@@ -1,6 +1,6 @@
 import { configError, sourceError } from '../errors.ts';
 import { lastContents, tableNamesOf } from '../lake/contents.ts';
-import { datasetId } from '../lake/keys.ts';
+import { datasetId } from '../manifest/dataset-names.ts';
 import { compareReleases } from '../lake/releases.ts';
 import { declaredTables, tableNameIn } from '../manifest/tables.ts';
 import type { Body } from '../convert/pipeline.ts';

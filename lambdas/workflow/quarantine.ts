@@ -1,7 +1,8 @@
 import { sourceError } from '../errors.ts';
 import type { Quarantine } from '../lake/audit.ts';
 import { batchOfKey } from '../lake/downloads.ts';
-import { type BatchRef, datasetId, keys } from '../lake/keys.ts';
+import { type BatchRef, keys } from '../lake/keys.ts';
+import { datasetId } from '../manifest/dataset-names.ts';
 import { encodeRecord } from '../lake/records.ts';
 import { type FailedCheck, isWaivable } from '../table/check-results.ts';
 import { excerpt } from '../text.ts';

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { z } from 'zod';
-import { datasetId, keys, ownerOf } from '../lake/keys.ts';
+import { keys } from '../lake/keys.ts';
+import { datasetId, ownerOf } from '../manifest/dataset-names.ts';
 import { encodeRecord, missingObject, readRecord } from '../lake/records.ts';
 import type { ObjectStore } from '../lake/storage.ts';
 import { parentsOf } from '../manifest/dependencies.ts';

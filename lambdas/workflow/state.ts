@@ -3,7 +3,7 @@ import { requestStatsSchema } from '../http/request-stats.ts';
 import { BATCH_STATUSES, failureSchema, windowSchema } from '../lake/audit.ts';
 import { AMENDMENTS, fromParentSchema } from '../lake/commit.ts';
 import { fileRefSchema } from '../lake/files.ts';
-import type { TableRef } from '../lake/keys.ts';
+import type { TableRef } from '../manifest/dataset-names.ts';
 import { changesSchema } from '../table/check-results.ts';
 
 /** The steps that one dataset passes through. Each is a Lambda function, and a case of the local loop. */

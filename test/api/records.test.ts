@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { readJsonRecords } from '../../lambdas/convert/readers/json/json-file.ts';
+import { readJsonRecords } from '../../lambdas/convert/readers/json.reader.ts';
 import { apiSource } from '../support/api.ts';
 import { collect, lakeFor } from '../support/lake.ts';
 import { serve } from '../support/server.ts';

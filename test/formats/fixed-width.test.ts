@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { fixedWidthRows } from '../../lambdas/convert/readers/text.ts';
+import { fixedWidthRows } from '../../lambdas/convert/readers/text.reader.ts';
 import { collect, convert, inChunks, refusal } from '../support/convert.ts';
 import { corpusFile, describeWithCorpus } from '../support/corpus.ts';
 

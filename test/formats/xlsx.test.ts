@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { openXlsx } from '../../lambdas/convert/readers/xlsx/workbook.ts';
+import { openXlsx } from '../../lambdas/convert/readers/xlsx.reader.ts';
 import { collect, convert, inChunks, refusal } from '../support/convert.ts';
 import { sheetXml, xlsxParts } from '../support/xlsx-builder.ts';
 import { buildZip } from '../support/zip-builder.ts';

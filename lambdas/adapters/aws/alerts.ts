@@ -1,7 +1,7 @@
 import { PublishCommand, type SNSClient } from '@aws-sdk/client-sns';
 import { isWrongCall } from '../../errors.ts';
 import type { Failure } from '../../lake/audit.ts';
-import { datasetId } from '../../lake/keys.ts';
+import { datasetId } from '../../manifest/dataset-names.ts';
 import type { Entry } from '../../manifest/entry-schema.ts';
 import { completeCommands } from '../../suggested-commands.ts';
 import { counted, excerpt } from '../../text.ts';

@@ -1,9 +1,8 @@
 import { posix } from 'node:path';
 import { sourceError } from '../../errors.ts';
-import type { FileFormat } from '../../table/file-format.ts';
+import { type FileFormat, FORMATS } from '../../table/formats.ts';
 import { excerpt, listed } from '../../text.ts';
 import { namesDocumentation } from '../documentation.ts';
-import { FORMATS } from '../readers/formats.ts';
 import type { ReadSettings } from '../readers/reader.ts';
 import { FOR_SEVERAL, wildcardSource } from '../several.ts';
 import type { ZipMember } from './zip.ts';

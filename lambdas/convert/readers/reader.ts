@@ -3,7 +3,7 @@ import type { LambdaLimits } from '../../lambda-limits.ts';
 import { excerpt } from '../../text.ts';
 import type { ZipMember } from '../containers/zip.ts';
 import type { TableSettings } from '../../table/declarations.ts';
-import type { FileFormat } from '../../table/file-format.ts';
+import type { FileFormat } from '../../table/formats.ts';
 import type { Grid, Sheet } from './grid.ts';
 
 export type ReadSettings = TableSettings & {

@@ -4,7 +4,7 @@ import { decode } from '../../convert/readers/decode.ts';
 import { DELIMITER_SAMPLE_LENGTH } from '../../convert/readers/delimiter.ts';
 import type { Row } from '../../convert/readers/grid.ts';
 import { wordsOf } from '../../convert/readers/reader.ts';
-import { read as readText } from '../../convert/readers/text.ts';
+import { read as readText } from '../../convert/readers/text.reader.ts';
 import { sourceError } from '../../errors.ts';
 import type { Entry } from '../../manifest/entry-schema.ts';
 import { saysRowsWereCut } from '../../table/cut-notes.ts';

@@ -3,13 +3,13 @@ import { type FileMetaData, parquetMetadata, parquetSchema, type RowGroup, type 
 import { assembleColumn } from 'hyparquet/src/assemble.js';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { getSchemaPath, isFlatColumn } from 'hyparquet/src/schema.js';
-import { LandfallError, messageOf, sourceError } from '../../../errors.ts';
-import { checkLimit } from '../../limits.ts';
-import { BATCH_CELLS } from '../grid.ts';
-import { type Json, textOf } from '../json/values.ts';
-import { brokenFile, type Reader } from '../reader.ts';
-import { type Page, PageMemory, readBytes, readPages } from './pages.ts';
-import { jsonOf, spellingOf } from './values.ts';
+import { LandfallError, messageOf, sourceError } from '../../errors.ts';
+import { checkLimit } from '../limits.ts';
+import { BATCH_CELLS } from './grid.ts';
+import { type Json, textOf } from './json/values.ts';
+import { brokenFile, type Reader } from './reader.ts';
+import { type Page, PageMemory, readBytes, readPages } from './parquet/pages.ts';
+import { jsonOf, spellingOf } from './parquet/values.ts';
 
 /** The rows of a Parquet file. Only one page of each column is held at a time, however large a row group is. */
 export const read: Reader = async (input) => {

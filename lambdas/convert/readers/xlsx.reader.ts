@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
-import { sourceError } from '../../../errors.ts';
-import { excerpt } from '../../../text.ts';
-import type { Grid, Sheet } from '../grid.ts';
-import type { Reader } from '../reader.ts';
-import { checkLimit } from '../../limits.ts';
-import type { ZipMember } from '../../containers/zip.ts';
-import { cellText, type Lookups, readSharedStrings, readStyles } from './cell-values.ts';
-import { readClaimedWidth, readMerges, sheetRows } from './sheet.ts';
-import { brokenWorkbook, eachTag, xmlText } from '../xml.ts';
+import { sourceError } from '../../errors.ts';
+import { excerpt } from '../../text.ts';
+import type { Grid, Sheet } from './grid.ts';
+import type { Reader } from './reader.ts';
+import { checkLimit } from '../limits.ts';
+import type { ZipMember } from '../containers/zip.ts';
+import { cellText, type Lookups, readSharedStrings, readStyles } from './xlsx/cell-values.ts';
+import { readClaimedWidth, readMerges, sheetRows } from './xlsx/sheet.ts';
+import { brokenWorkbook, eachTag, xmlText } from './xml.ts';
 
 interface Relationship {
   id: string | undefined;

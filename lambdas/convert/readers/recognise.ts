@@ -1,95 +1,9 @@
 import { codeOf, sourceError } from '../../errors.ts';
-import type { FileFormat } from '../../table/file-format.ts';
+import { type FileFormat, FORMATS, formatWhere, isText } from '../../table/formats.ts';
 import { excerpt } from '../../text.ts';
 import { decode, encodingError } from './decode.ts';
 import { DELIMITER_SAMPLE_LENGTH } from './delimiter.ts';
 import { type Contents, type InputFile, type Reader, type ReadSettings, wordsOf } from './reader.ts';
-
-interface Format {
-  /** What messages call it. Publishers mix up formats of one kind, so any of them satisfies `expected_format`. */
-  kind: string;
-  /** The names that it goes by in an archive. */
-  extensions: string[];
-  /** In an archive, such a file is taken for the data only if there is no other. */
-  isOftenMetadata?: boolean;
-  /** It has real numbers and dates beside its texts, and its reader spells those plainly. */
-  storesValues?: boolean;
-  /** The format that is recorded when it comes from an archive, if that is another. */
-  inZip?: FileFormat;
-  /** It is recognised by its first bytes in hexadecimal, by the members of its ZIP, or by its text. */
-  signature?: RegExp;
-  hasParts?: (names: string[]) => boolean;
-  text?: RegExp;
-  load(): Promise<{ read: Reader }>;
-}
-
-const TEXT = { kind: 'text', extensions: ['csv', 'tsv', 'tab', 'psv', 'txt', 'dat'], load: () => import('./text.ts') };
-const EXCEL = {
-  kind: 'a workbook',
-  extensions: ['xlsx', 'xlsm', 'xls'],
-  storesValues: true,
-  load: () => import('./xlsx/workbook.ts'),
-};
-const JSON_TEXT = {
-  kind: 'JSON',
-  extensions: ['json', 'jsonl', 'ndjson'],
-  isOftenMetadata: true,
-  storesValues: true,
-  load: () => import('./json/json-file.ts'),
-};
-
-/** Every format and its reader, in the order in which they are tried. A file that none recognises is `text`. */
-export const FORMATS: Record<FileFormat, Format> = {
-  xlsx: {
-    ...EXCEL,
-    inZip: 'xlsx_in_zip',
-    hasParts: (names) => names.some((name) => /^(?:_rels\/\.rels|xl\/workbook\.xml)$/i.test(name)),
-  },
-  xls: {
-    ...EXCEL,
-    inZip: 'xlsx_in_zip',
-    // A compound file, or the bare records of Excel 2 to 4.
-    signature: /^(?:d0cf11e0a1b11ae1|09000400|090[24]0600)/,
-    load: () => import('./xls.ts'),
-  },
-  ods: {
-    kind: 'a workbook',
-    extensions: ['ods'],
-    storesValues: true,
-    hasParts: (names) => names.includes('mimetype') && names.includes('content.xml'),
-    load: () => import('./ods.ts'),
-  },
-  dbf: {
-    kind: 'a dBASE file',
-    extensions: ['dbf'],
-    storesValues: true,
-    // A version, a date, three sizes, two zeros, and later the type of the first field.
-    signature: /^(?:0[345]|3[012]|[468][3b]|cb|f[5b])..0[0-c][01].{17}0000.{58}[345]/,
-    load: () => import('./dbf.ts'),
-  },
-  parquet: {
-    kind: 'a Parquet file',
-    extensions: ['parquet'],
-    storesValues: true,
-    signature: /^504152(?:3115|45[0-9a-f]{6}00)/,
-    load: () => import('./parquet/parquet-file.ts'),
-  },
-  html: {
-    kind: 'an HTML or XML page',
-    extensions: ['html', 'htm'],
-    isOftenMetadata: true,
-    text: /^<(?:!doctype|!--|\?xml|(?:html|head|body|meta|link|title|script|style|div|center|table|h[1-6]|p|pre|br|error)[\s>/])/i,
-    load: () => import('./html.ts'),
-  },
-  jsonl: { ...JSON_TEXT, text: /^(?:\{\s*(?:"[^"\n]*"\s*:.*)?\}|\[\s*[[{].*\])[ \t]*\r?\n\s*[[{]/ },
-  json: { ...JSON_TEXT, text: /^(?:\{\s*(?:"[^"\n]*"\s*:|\})|\[\s*(?:[[{]|\]\s*$|"[^"\n]*"\s*[,\]]|-?\d[\d.]*\s*,))/ },
-  csv: { ...TEXT, inZip: 'csv_in_zip' },
-  tsv: { ...TEXT, inZip: 'csv_in_zip' },
-  text: { ...TEXT, inZip: 'csv_in_zip' },
-  fixed_width: TEXT,
-  csv_in_zip: TEXT,
-  xlsx_in_zip: EXCEL,
-};
 
 const UNREADABLE = {
   'a PDF document': /^255044462d/,
@@ -107,9 +21,6 @@ const EXCEL_AS_TEXT = /^MIME-Version:[^]{0,200}multipart\/related|^<[^]{0,400}<(
 
 /** Read as text, JSON under a comment or a Markdown fence would be cut at its commas. */
 const WRAPPED_JSON = /^(?:(?:```|\/[/*]|#).{0,500}\r?\n){1,20}\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:/;
-
-export const formatWhere = (test: (format: Format) => boolean | undefined): FileFormat | undefined =>
-  (Object.keys(FORMATS) as FileFormat[]).find((name) => test(FORMATS[name]));
 
 /** Tells a file's format from its start. It refuses an empty file, and one of a kind that has no reader. */
 export async function recognise(
@@ -148,8 +59,6 @@ export async function recognise(
   return { format: formatWhere((format) => format.text?.test(text)) ?? 'text', sample };
 }
 
-const isText = (format: FileFormat): boolean => FORMATS[format].kind === TEXT.kind || 'text' in FORMATS[format];
-
 async function sampleOf(bytes: InputFile['bytes'], encoding: string): Promise<string> {
   let sample = '';
   for await (const chunk of decode(bytes(), encoding)) if ((sample += chunk).length >= DELIMITER_SAMPLE_LENGTH) break;
@@ -157,6 +66,12 @@ async function sampleOf(bytes: InputFile['bytes'], encoding: string): Promise<st
   // Text is not full of NULs.
   if (head.split('\0').length - 1 > head.length / 5) throw encodingError(encoding);
   return sample.slice(0, DELIMITER_SAMPLE_LENGTH);
+}
+
+/** Loaded when first needed, since some readers bring large libraries. The bundler takes every file of this pattern. */
+export async function readerOf(format: FileFormat): Promise<Reader> {
+  const loaded: { read: Reader } = await import(`./${FORMATS[format].reader}.reader.ts`);
+  return loaded.read;
 }
 
 /** Runs the file's reader, unless the file is of another kind than the entry expects. */
@@ -173,6 +88,6 @@ export async function read(file: InputFile, settings: ReadSettings, scratch: str
       `Expected ${expected}, but this is ${kind}${start}. Check the address${isPage ? ', and whether the source wants a key' : ''}. If it is the right file, set \`expected_format\` to ${format}.`,
     );
   }
-  const contents = await (await FORMATS[format].load()).read(file, settings, scratch);
+  const contents = await (await readerOf(format))(file, settings, scratch);
   return { ...contents, format: (file.member && FORMATS[contents.format].inZip) || contents.format };
 }

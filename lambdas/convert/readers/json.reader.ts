@@ -1,10 +1,10 @@
 import { Tokenizer, TokenParser, TokenType } from '@streamparser/json';
 import { LosslessNumber } from 'lossless-json';
-import { LandfallError, sourceError } from '../../../errors.ts';
-import { decode } from '../decode.ts';
-import type { Reader } from '../reader.ts';
-import { tabulate } from './record-table.ts';
-import { isObject, type Json, type JsonObject, kindOf, MAX_JSON_DEPTH, notJson, tooDeep } from './values.ts';
+import { LandfallError, sourceError } from '../../errors.ts';
+import { decode } from './decode.ts';
+import type { Reader } from './reader.ts';
+import { tabulate } from './json/record-table.ts';
+import { isObject, type Json, type JsonObject, kindOf, MAX_JSON_DEPTH, notJson, tooDeep } from './json/values.ts';
 
 const MAX_RECORD_LENGTH = 16_000_000;
 

@@ -1,0 +1,94 @@
+interface Format<Name extends string> {
+  /** Its reader is convert/readers/READER.reader.ts. */
+  reader: string;
+  /** What messages call it. Publishers mix up formats of one kind, so any of them satisfies `expected_format`. */
+  kind: string;
+  /** The names that it goes by in an archive. */
+  extensions: string[];
+  /** In an archive, such a file is taken for the data only if there is no other. */
+  isOftenMetadata?: boolean;
+  /** It has real numbers and dates beside its texts, and its reader spells those plainly. */
+  storesValues?: boolean;
+  /** The format that is recorded when it comes from an archive, if that is another. */
+  inZip?: Name;
+  /** It is recognised by its first bytes in hexadecimal, by the members of its ZIP, or by its text. */
+  signature?: RegExp;
+  hasParts?: (names: string[]) => boolean;
+  text?: RegExp;
+}
+
+/** Takes the names from the keys, so that a format is named once. */
+const register = <Name extends string>(formats: Record<Name, Format<NoInfer<Name>>>): Record<Name, Format<Name>> =>
+  formats;
+
+const TEXT = { reader: 'text', kind: 'text', extensions: ['csv', 'tsv', 'tab', 'psv', 'txt', 'dat'] };
+const EXCEL = { reader: 'xlsx', kind: 'a workbook', extensions: ['xlsx', 'xlsm', 'xls'], storesValues: true };
+const JSON_TEXT = {
+  reader: 'json',
+  kind: 'JSON',
+  extensions: ['json', 'jsonl', 'ndjson'],
+  isOftenMetadata: true,
+  storesValues: true,
+};
+
+/** Every format, in the order in which they are tried. A file that none recognises is `text`. */
+export const FORMATS = register({
+  csv: { ...TEXT, inZip: 'csv_in_zip' },
+  tsv: { ...TEXT, inZip: 'csv_in_zip' },
+  text: { ...TEXT, inZip: 'csv_in_zip' },
+  xlsx: {
+    ...EXCEL,
+    inZip: 'xlsx_in_zip',
+    hasParts: (names) => names.some((name) => /^(?:_rels\/\.rels|xl\/workbook\.xml)$/i.test(name)),
+  },
+  xls: {
+    ...EXCEL,
+    reader: 'xls',
+    inZip: 'xlsx_in_zip',
+    // A compound file, or the bare records of Excel 2 to 4.
+    signature: /^(?:d0cf11e0a1b11ae1|09000400|090[24]0600)/,
+  },
+  xlsx_in_zip: EXCEL,
+  csv_in_zip: TEXT,
+  fixed_width: TEXT,
+  jsonl: { ...JSON_TEXT, text: /^(?:\{\s*(?:"[^"\n]*"\s*:.*)?\}|\[\s*[[{].*\])[ \t]*\r?\n\s*[[{]/ },
+  json: { ...JSON_TEXT, text: /^(?:\{\s*(?:"[^"\n]*"\s*:|\})|\[\s*(?:[[{]|\]\s*$|"[^"\n]*"\s*[,\]]|-?\d[\d.]*\s*,))/ },
+  ods: {
+    reader: 'ods',
+    kind: 'a workbook',
+    extensions: ['ods'],
+    storesValues: true,
+    hasParts: (names) => names.includes('mimetype') && names.includes('content.xml'),
+  },
+  html: {
+    reader: 'html',
+    kind: 'an HTML or XML page',
+    extensions: ['html', 'htm'],
+    isOftenMetadata: true,
+    text: /^<(?:!doctype|!--|\?xml|(?:html|head|body|meta|link|title|script|style|div|center|table|h[1-6]|p|pre|br|error)[\s>/])/i,
+  },
+  dbf: {
+    reader: 'dbf',
+    kind: 'a dBASE file',
+    extensions: ['dbf'],
+    storesValues: true,
+    // A version, a date, three sizes, two zeros, and later the type of the first field.
+    signature: /^(?:0[345]|3[012]|[468][3b]|cb|f[5b])..0[0-c][01].{17}0000.{58}[345]/,
+  },
+  parquet: {
+    reader: 'parquet',
+    kind: 'a Parquet file',
+    extensions: ['parquet'],
+    storesValues: true,
+    signature: /^504152(?:3115|45[0-9a-f]{6}00)/,
+  },
+});
+
+export type FileFormat = keyof typeof FORMATS;
+
+export const FILE_FORMATS = Object.keys(FORMATS) as FileFormat[];
+
+export const formatWhere = (test: (format: Format<FileFormat>) => boolean | undefined): FileFormat | undefined =>
+  FILE_FORMATS.find((name) => test(FORMATS[name]));
+
+export const isText = (format: FileFormat): boolean => FORMATS[format].kind === TEXT.kind || 'text' in FORMATS[format];
