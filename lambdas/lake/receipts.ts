@@ -55,6 +55,9 @@ export const receiptSchema = z.object({
 });
 export type Receipt = z.infer<typeof receiptSchema>;
 
+/** Compiled, since a batch may have a receipt for each of thousands of pages. */
+const storedReceiptSchema = z.compile(receiptSchema);
+
 const PAGE_NAME = /^page-\d{6}\.(json|csv|tsv|txt)$/;
 export const pageName = (number: number, extension = 'json'): string =>
   `page-${String(number).padStart(6, '0')}.${extension}`;
@@ -95,7 +98,7 @@ export async function receiptFor(objects: ObjectStore, rawKey: string, sha256: s
     const cause = 'Either the body was altered or its receipt was removed. Restore the previous version.';
     throw pipelineError('missing_receipt', `${objects.locate(rawKey)} has no receipt for its bytes. ${cause}`);
   }
-  return { ...decodeRecord(key, found.bytes, receiptSchema), key: rawKey };
+  return { ...decodeRecord(key, found.bytes, storedReceiptSchema), key: rawKey };
 }
 
 /** The receipt of a stored body of any size. */

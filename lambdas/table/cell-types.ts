@@ -4,7 +4,8 @@ import type { ColumnType } from './declarations.ts';
 const INTEGER = /^[-+]?(?:0|[1-9]\d*)$/;
 const NUMBER = /^[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$/;
 const BOOLEAN = /^(?:true|false)$/i;
-const DATE = /^\d{4}-\d\d-\d\d$/;
+const DAY_OF_EVERY_YEAR = /^(?!0000)\d{4}-(?!02-(?:29|3)|(?:0[469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])$/;
+const LEAP_DAY = /^\d{4}-02-29$/;
 // A timestamp column holds microseconds.
 const TIME = /^[T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6}0*)?)?(Z|[-+](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?$/;
 
@@ -21,11 +22,10 @@ function isNumber(text: string): boolean {
 }
 
 function isDate(text: string): boolean {
-  if (!DATE.test(text)) return false;
-  const [year, month, day] = [Number(text.slice(0, 4)), Number(text.slice(5, 7)), Number(text.slice(8))];
-  const isLeap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
-  const days = [31, isLeap ? 29 : 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month - 1] ?? 0;
-  return year > 0 && day >= 1 && day <= days;
+  if (DAY_OF_EVERY_YEAR.test(text)) return true;
+  if (!LEAP_DAY.test(text)) return false;
+  const year = Number(text.slice(0, 4));
+  return year > 0 && year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
 }
 
 const FITS: Record<ColumnType, (text: string) => boolean> = {

@@ -71,10 +71,12 @@ export function cellsOf(line: string, max?: number): string[] {
   for (let at = 0; at <= line.length && cells.length !== max;) {
     const isQuoted = line[at] === '"';
     let close = isQuoted ? line.indexOf('"', at + 1) : at;
-    if (isQuoted) while (line[close + 1] === '"') close = line.indexOf('"', close + 2);
+    const hasQuotes = isQuoted && line[close + 1] === '"';
+    if (hasQuotes) while (line[close + 1] === '"') close = line.indexOf('"', close + 2);
     const comma = line.indexOf(',', Math.max(at, close));
     const end = comma === -1 ? line.length : comma;
-    cells.push(isQuoted ? line.slice(at + 1, close).replaceAll('""', '"') : line.slice(at, end));
+    const cell = isQuoted ? line.slice(at + 1, close) : line.slice(at, end);
+    cells.push(hasQuotes ? cell.replaceAll('""', '"') : cell);
     at = end + 1;
   }
   return cells;

@@ -19,7 +19,10 @@ import { type Downloaded, type DueBatch, dueBatchSchema, type State } from './st
 const QUEUE_PAGE = 50;
 const queueSchema = z.object({ batches: z.array(dueBatchSchema), pages: z.array(z.string()).default([]) });
 
-const bodySchema = partRefSchema.partial({ part: true, stored_at: true }).extend({ page: pageFactsSchema.optional() });
+/** Compiled, since each step reads it again for each of thousands of pages. */
+const bodySchema = z.compile(
+  partRefSchema.partial({ part: true, stored_at: true }).extend({ page: pageFactsSchema.optional() }),
+);
 
 /** A batch's stored bodies, and what they turned out to be. */
 const downloadSchema = z.object({

@@ -44,3 +44,10 @@ it.each([
 ] as const)('knows what fits a declared %s', (type, fitting, others) => {
   expect([...fitting, ...others].filter((value) => fitsType(value, type))).toEqual(fitting);
 });
+
+it.each(['1900', '2000', '2023', '2024'])('takes for dates exactly the days that %s had', (year) => {
+  const twoDigits = (count) => Array.from({ length: count }, (_, at) => String(at).padStart(2, '0'));
+  const texts = twoDigits(14).flatMap((month) => twoDigits(41).map((day) => `${year}-${month}-${day}`));
+  const days = texts.filter((text) => new Date(text).toJSON()?.startsWith(text));
+  expect(texts.filter((text) => fitsType(text, 'date'))).toEqual(days);
+});

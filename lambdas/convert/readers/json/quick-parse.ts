@@ -91,10 +91,10 @@ class Parser {
 
   private skipsString(known: string): boolean {
     const { text } = this;
-    const start = this.at + 1;
-    for (let at = 0; at < known.length; at++) if (text.charCodeAt(start + at) !== known.charCodeAt(at)) return false;
-    if (text.charCodeAt(start + known.length) !== QUOTE) return false;
-    this.at = start + known.length + 1;
+    const end = this.at + 1 + known.length;
+    // Comparing a slice is quicker than startsWith, or a loop.
+    if (text.charCodeAt(end) !== QUOTE || text.slice(this.at + 1, end) !== known) return false;
+    this.at = end + 1;
     return true;
   }
 
