@@ -1,6 +1,7 @@
 """Runs moto's server with state machines that execute. Each patch mends one fault of moto 5.1.22."""
 
 import copy
+import functools
 import logging
 import os
 import re
@@ -17,10 +18,11 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication
 from moto.s3.models import FakeBucket
 from moto.server import main
 from moto.stepfunctions import models
+from moto.stepfunctions.parser.asl.component.common.path import result_path
 from moto.stepfunctions.parser.asl.component.state.exec.state_task.service.state_task_service_sfn import (
     StateTaskServiceSfn,
 )
-from moto.stepfunctions.parser.asl.utils import boto_client
+from moto.stepfunctions.parser.asl.utils import boto_client, json_path
 from moto.stepfunctions.parser.backend.execution import Execution
 from moto.stepfunctions.parser.models import stepfunctions_parser_backends
 
@@ -119,6 +121,12 @@ def reuse_clients():
     boto_client.boto3 = SimpleNamespace(client=client)
 
 
+def reuse_json_paths():
+    """Every use of a JSONPath builds the grammar's tables again, which takes three quarters of moto's time."""
+    for module in (json_path, result_path):
+        module.parse = functools.cache(module.parse)
+
+
 def make_conditional_writes_atomic():
     """A condition is checked and the write then made, with nothing to keep another thread from coming between."""
     dispatch = DomainDispatcherApplication.__call__
@@ -148,6 +156,7 @@ report_no_column_statistics()
 give_start_time_as_text()
 let_a_machine_start_a_machine()
 reuse_clients()
+reuse_json_paths()
 make_conditional_writes_atomic()
 threading.Thread(target=exit_with_the_tests, daemon=True).start()
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
