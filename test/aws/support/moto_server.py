@@ -10,6 +10,7 @@ import threading
 from types import SimpleNamespace
 
 import boto3
+from moto import backends
 from moto.cloudformation.parsing import ResourceMap
 from moto.core.config import default_user_config
 from moto.glue.models import glue_backends
@@ -127,6 +128,12 @@ def reuse_json_paths():
         module.parse = functools.cache(module.parse)
 
 
+def list_services_once():
+    """Every request lists moto's own folders on disk."""
+    services = list(backends.list_of_moto_modules())
+    backends.list_of_moto_modules = lambda: services
+
+
 def make_conditional_writes_atomic():
     """A condition is checked and the write then made, with nothing to keep another thread from coming between."""
     dispatch = DomainDispatcherApplication.__call__
@@ -157,6 +164,7 @@ give_start_time_as_text()
 let_a_machine_start_a_machine()
 reuse_clients()
 reuse_json_paths()
+list_services_once()
 make_conditional_writes_atomic()
 threading.Thread(target=exit_with_the_tests, daemon=True).start()
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
