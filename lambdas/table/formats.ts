@@ -11,9 +11,10 @@ interface Format<Name extends string> {
   storesValues?: boolean;
   /** The format that is recorded when it comes from an archive, if that is another. */
   inZip?: Name;
-  /** It is recognised by its first bytes in hexadecimal, by the members of its ZIP, or by its text. */
+  /** A binary format is recognised by its first bytes in hexadecimal, or by the members of its ZIP. */
   signature?: RegExp;
   hasParts?: (names: string[]) => boolean;
+  /** A text format is recognised by this. Where any other is expected, Fetch takes text for a server's error. */
   text?: RegExp;
 }
 
