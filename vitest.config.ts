@@ -21,7 +21,7 @@ export default defineConfig({
         },
       },
       // These tests start processes, fuzz, or build large tables.
-      { test: { name: 'slow', include: [SLOW], exclude: OTHER_PROJECTS, testTimeout: 120_000 } },
+      { test: { name: 'slow', include: [SLOW], exclude: OTHER_PROJECTS, isolate: false, testTimeout: 120_000 } },
       './test/aws/vitest.config.ts',
       './test/package/vitest.config.ts',
     ],
