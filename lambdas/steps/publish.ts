@@ -29,7 +29,7 @@ export const publish: Step<'publish'> = async (state, context) => {
   }
   const commit = await commitOf(state, validated, files, context);
   // The slot may be taken by our own commit, if a reply was lost or this step ran twice.
-  const isPublished = (await log.create(commit)) || hasSameFiles(await log.read(commit.seq), commit);
+  const isPublished = (await log.create(commit)) || isSameBatch(await log.read(commit.seq), commit);
   return isPublished ? toCheckpoint(state, commit.seq) : afterLostRace(state, context);
 };
 
@@ -86,5 +86,9 @@ async function commitAmendment(kind: Amendment, state: State, context: Context):
   return toCheckpoint({ ...toPrepare(state), amended: isAskedFor, races_lost: 0, withdrew }, commit.seq);
 }
 
-const hasSameFiles = (a: Commit, b: Commit): boolean =>
-  haveSameBytes(a.files, b.files) && a.files.every((file, at) => file.key === b.files[at]?.key);
+/** The files alone cannot tell, since a parent's commit has none. */
+const isSameBatch = (a: Commit, b: Commit): boolean =>
+  a.run_id === b.run_id && areSameFiles(a.raw, b.raw) && areSameFiles(a.files, b.files);
+
+const areSameFiles = (a: FileRef[], b: FileRef[]): boolean =>
+  haveSameBytes(a, b) && a.every((file, at) => file.key === b[at]?.key);

@@ -260,3 +260,20 @@ test.each([
   for (const name of members) files[`${name}.csv`] = ZONES;
   expect(Object.keys(await run())).toEqual(names.map((name) => `data.${name}`));
 });
+
+test("a run that loses the race for the parent's commit does not take the winner's for its own", async () => {
+  const { lake, run, csv, files } = await database(NAMED);
+  let overtake = async () => {
+    files['Task List.csv'] = tasks(2);
+    await run();
+    files['Task List.csv'] = tasks(3);
+  };
+  const before = async (method, key) => {
+    if (method !== 'create' || !key.startsWith('commits/test/data/')) return;
+    await overtake();
+    overtake = async () => {};
+  };
+  await run({}, { objects: intercepted(lake.objects, { before }) });
+  expect(await csv('tasks')).toBe(tasks(3));
+  expect(await lake.keys('commits/test/data/')).toHaveLength(2);
+});
