@@ -25,3 +25,21 @@ test('the search finds a part that is taken for unchanged without asking', async
   const faulty = withBug(product, { plant: ({ fetch }) => ({ fetch: fetchFromMemory(fetch) }) });
   await expect(searchSeveral(faulty, { seed: 1, count: 60, shrinks: false })).rejects.toThrow(/Promise 4/);
 });
+
+test("the search finds a table that takes its parent's downloads newest first", async () => {
+  const reversing = (fetch) => (state, context) => {
+    const { objects } = context;
+    const put = (key, body) => {
+      const record = JSON.parse(Buffer.from(body).toString());
+      const batches = record.batches?.toReversed().map((batch, order) => ({
+        ...batch,
+        from_parent: batch.from_parent && { ...batch.from_parent, order },
+      }));
+      return objects.put(key, Buffer.from(JSON.stringify({ ...record, batches })));
+    };
+    const isListing = context.entry.table_of && !context.run.input.replay && !state.batch.from_parent;
+    return fetch(state, isListing ? { ...context, objects: { ...objects, put } } : context);
+  };
+  const faulty = withBug(product, { plant: ({ fetch }) => ({ fetch: reversing(fetch) }) });
+  await expect(searchSeveral(faulty, { seed: 1, count: 200, shrinks: false })).rejects.toThrow(/puts older bytes/);
+});

@@ -161,13 +161,14 @@ class Promises {
       `commit ${seq} of ${name} is not the table in its raw bytes`,
     );
 
-    // A table follows its parent's downloads in the order in which they were first committed.
+    // A table follows its parent's downloads in the parent's order, in which a replay keeps its download's place.
     if (commit.kind !== 'batch' || !this.agency.shape.hasTables) return;
     const isSameSlot = (other) => !this.agency.shape.hasCalendar || other.source_release_id === release;
     const placesOf = (own) =>
       this.logs
         .get('jobs')
-        .flatMap((other) => (String(this.bodiesOf(other)) === String(this.bodiesOf(own)) ? other.seq : []));
+        .filter((other) => String(this.bodiesOf(other)) === String(this.bodiesOf(own)))
+        .map((other) => other.download_order ?? other.seq);
     const before = log.slice(0, -1).findLast((other) => other.kind === 'batch' && isSameSlot(other));
     const isNoOlder = !before || Math.max(...placesOf(commit)) >= Math.min(...placesOf(before));
     insist(isNoOlder, 'Promise 4', `commit ${seq} of ${name} puts older bytes in the place of newer ones`);
