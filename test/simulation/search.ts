@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import type { Product } from './build.ts';
 import { type Kind, KINDS, type Schedule, schedules, type Theme } from './schedules.ts';
+import { FAULTS } from './scheduler.ts';
 import { simulate } from './simulate.ts';
 
 export interface Search {
@@ -26,7 +27,7 @@ export async function search(
     for (const { kind } of commits) add(`${kind} commits`);
     add('commits after a lost race', commits.filter(({ run_id }) => /\.\d/.test(run_id)).length);
     for (const key of bucket.keysUnder('audit/')) add(`${/([a-z]+)\.json$/.exec(key)![1]} batches`);
-    for (const line of trace) if (line.endsWith(')')) add(`fault: ${line.slice(line.lastIndexOf('(') + 1, -1)}`);
+    for (const line of trace) for (const fault of FAULTS) if (line.endsWith(`(${fault})`)) add(`fault: ${fault}`);
     for (const event of schedule.events) {
       if ('edit' in event) add(`edit: ${event.edit}`);
       if ('clockAhead' in event && event.clockAhead) add(`clock set ${event.clockAhead > 0 ? 'ahead' : 'back'}`);
