@@ -27,8 +27,8 @@ export function withBug(product: Product, bug: PlantedBug): Product {
   return { ...product, STEPS: { ...product.STEPS, ...faulty }, ignoresRoles: true };
 }
 
-const decode = (bytes: unknown) => JSON.parse(Buffer.from(bytes as Uint8Array).toString());
-const encode = (record: object) => Buffer.from(JSON.stringify(record));
+export const decode = (bytes: unknown) => JSON.parse(Buffer.from(bytes as Uint8Array).toString());
+export const encode = (record: object) => Buffer.from(JSON.stringify(record));
 
 /** The context, with some of its store's methods replaced. */
 function withStore(context: Context, methods: Partial<ObjectStore>): Context {

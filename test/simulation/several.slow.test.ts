@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { buildProduct } from './build.ts';
-import { withBug } from './planted-bugs.ts';
+import { decode, encode, withBug } from './planted-bugs.ts';
 import { searchSeveral } from './several.ts';
 
 const product = await buildProduct();
@@ -17,8 +17,8 @@ test('the search finds a part that is taken for unchanged without asking', async
     const get = async (key) => {
       const found = await objects.get(key);
       if (!found || !key.includes('/parts/')) return found;
-      const record = { ...JSON.parse(Buffer.from(found.bytes).toString()), run_id: state.batch.run_id };
-      return { ...found, bytes: Buffer.from(JSON.stringify(record)) };
+      const record = { ...decode(found.bytes), run_id: state.batch.run_id };
+      return { ...found, bytes: encode(record) };
     };
     return fetch(state, { ...context, objects: { ...objects, get } });
   };
@@ -30,12 +30,12 @@ test("the search finds a table that takes its parent's downloads newest first", 
   const reversing = (fetch) => (state, context) => {
     const { objects } = context;
     const put = (key, body) => {
-      const record = JSON.parse(Buffer.from(body).toString());
+      const record = decode(body);
       const batches = record.batches?.toReversed().map((batch, order) => ({
         ...batch,
         from_parent: batch.from_parent && { ...batch.from_parent, order },
       }));
-      return objects.put(key, Buffer.from(JSON.stringify({ ...record, batches })));
+      return objects.put(key, encode({ ...record, batches }));
     };
     const isListing = context.entry.table_of && !context.run.input.replay && !state.batch.from_parent;
     return fetch(state, isListing ? { ...context, objects: { ...objects, put } } : context);
