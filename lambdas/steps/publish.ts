@@ -29,7 +29,7 @@ export const publish: Step<'publish'> = async (state, context) => {
   }
   const commit = await commitOf(state, validated, files, context);
   // The slot may be taken by our own commit, if a reply was lost or this step ran twice.
-  const isPublished = (await log.create(commit)) || isSameBatch(await log.read(commit.seq), commit);
+  const isPublished = (await log.create(commit)) || isSameCommit(await log.read(commit.seq), commit);
   return isPublished ? toCheckpoint(state, commit.seq) : afterLostRace(state, context);
 };
 
@@ -87,7 +87,7 @@ async function commitAmendment(kind: Amendment, state: State, context: Context):
 }
 
 /** The files alone cannot tell, since a parent's commit has none. */
-const isSameBatch = (a: Commit, b: Commit): boolean =>
+const isSameCommit = (a: Commit, b: Commit): boolean =>
   a.run_id === b.run_id && areSameFiles(a.raw, b.raw) && areSameFiles(a.files, b.files);
 
 const areSameFiles = (a: FileRef[], b: FileRef[]): boolean =>
