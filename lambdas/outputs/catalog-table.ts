@@ -21,7 +21,9 @@ export interface CatalogTable {
 
 /** A table that reads a link, an Iceberg table whose location is its metadata file, or a view. */
 export type LocatedTable = Omit<CatalogTable, 'folder'> & { location: string; commit_seq: number } & (
-    { format: 'link' } | { format: 'iceberg'; folder: string } | { format: 'view'; sql: string }
+    | { format: 'link' }
+    | { format: 'iceberg'; folder: string }
+    | { format: 'view'; sql: string }
   );
 
 /** What a catalog holds under a table's name. */

@@ -2,17 +2,17 @@ import fc from 'fast-check';
 
 const TOKEN = /"(?:[^"\\\n]|\\.)*"|[\w.+-]+|[^]/g;
 
-// prettier-ignore
+// oxfmt-ignore
 const JSON_TEXTS = [
   '', ' ', '__proto__', 'constructor', 'isLosslessNumber', 'toJSON', 'pay.low', 'ID', 'a\r\n"b', '\uFEFFa', '\u0000',
   '\ud800', '😀', '2026-02-30T00:00:00Z', '2026-08-07', 'https://other.example/', 'http://[',
 ].map((text) => JSON.stringify(text));
-// prettier-ignore
+// oxfmt-ignore
 const JSON_VALUES = [
   'null', 'true', '0', '-1', '-0', '1.50', '1e999', '99999999999999999999', '[]', '{}', '[[]]', '[null]', '{"":1}',
   ...JSON_TEXTS,
 ];
-// prettier-ignore
+// oxfmt-ignore
 const AWKWARD = [
   ...JSON_VALUES,
   '__proto__', 'constructor', '\uFEFF', '\u0000', '%', '%00', '../', '&a ', '*a', '!!binary ', '<<', '  ',

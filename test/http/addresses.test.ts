@@ -108,7 +108,10 @@ test('a public source may lead inside only if the entry allows it', async () => 
   // The site's name is loopback when it is connected to, and public when the guard asks what kind of source it is.
   const network = () =>
     networkOf({
-      'agency.test': ((before) => () => (site.requests.length > before ? PUBLIC : '127.0.0.1'))(site.requests.length),
+      'agency.test': (
+        (before) => () =>
+          site.requests.length > before ? PUBLIC : '127.0.0.1'
+      )(site.requests.length),
     });
   const lake = lakeFor({
     dataset_url: site.origin.replace('127.0.0.1', 'agency.test'),

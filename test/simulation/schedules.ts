@@ -11,7 +11,12 @@ export type Kind = (typeof KINDS)[number];
 
 const RUNS = ['scheduled', 'backfill', 'forced', 'replay_last', 'replay_run', 'replay_all'] as const;
 export type RunKind =
-  (typeof RUNS)[number] | 'withdraw_seq' | 'withdraw_release' | 'restart' | 'keep_history' | 'next_year';
+  | (typeof RUNS)[number]
+  | 'withdraw_seq'
+  | 'withdraw_release'
+  | 'restart'
+  | 'keep_history'
+  | 'next_year';
 
 /** In hours. Eight days are more than a schedule lets pass, so a clock that far ahead is never overtaken unseen. */
 const SKEWS = [8 * 24, 0, 8 * 24, 0, 1, -10, -8 * 24];
