@@ -1,10 +1,12 @@
-import { STATUS_CODES } from 'node:http';
 import contentDisposition from 'content-disposition';
 import { sourceError } from '../errors.ts';
 import { excerpt } from '../text.ts';
 import { bodyExcerpt, readErrorBody } from './body.ts';
 import { type HttpResponse, NotReady, Retryable } from './messages.ts';
 import type { Redactor } from './redaction.ts';
+
+// From Node.js 22 on, importing this module also loads Node's own copy of undici, which no run uses.
+const { STATUS_CODES } = process.getBuiltinModule('node:http');
 
 export const isSuccess = (status: number): boolean => status >= 200 && status < 300;
 

@@ -30,7 +30,7 @@ export const time = z.string().transform((text, context) => {
 export const timezone = z
   .string()
   .refine(
-    (zone) => /^[a-z]/i.test(zone) && IANAZone.isValidZone(zone),
+    (zone) => /^[a-z]/i.test(zone) && IANAZone.create(zone).isValid,
     'Name a time zone such as America/New_York or UTC.',
   );
 
