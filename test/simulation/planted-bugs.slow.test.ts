@@ -8,7 +8,7 @@ const product = await buildProduct();
 // No schedule is written for a bug: the search that `npm run soak` makes has to come upon it.
 test.each(PLANTED_BUGS)('the simulation finds that $name', { timeout: 300_000 }, async (bug) => {
   const found = search(withBug(product, bug), {
-    seed: 1,
+    seed: bug.seed ?? 1,
     count: 2000,
     kinds: bug.kinds,
     themes: [bug.theme ?? 'plain'],

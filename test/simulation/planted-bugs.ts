@@ -15,6 +15,8 @@ export interface PlantedBug {
   /** What must happen for it to show, beside faults and races. */
   theme?: Theme;
   history?: Schedule['history'];
+  /** A seed that comes upon a rare bug early. It only saves time: if the schedules change, the search runs on. */
+  seed?: number;
   breaks: RegExp;
   /** Gives faulty steps to use in place of some of the real ones. */
   plant(real: Steps): Partial<Steps>;
@@ -109,6 +111,7 @@ export const PLANTED_BUGS: PlantedBug[] = [
   {
     name: 'new headers are paired with adopted bytes',
     kinds: ['releases'],
+    seed: 8,
     breaks: /^Promise 2: commit \d+ has the headers of another response than its bytes/,
     plant: ({ fetch }) => ({
       fetch(state, context) {
@@ -130,6 +133,7 @@ export const PLANTED_BUGS: PlantedBug[] = [
   {
     name: "a race's loser publishes its old bytes",
     kinds: ['file', 'releases'],
+    seed: 5,
     breaks: /^Promise 4: commit \d+ puts older bytes in the place of newer ones/,
     plant: ({ publish }) => ({
       async publish(state, context) {
@@ -157,6 +161,7 @@ export const PLANTED_BUGS: PlantedBug[] = [
   {
     name: 'a backfill moves the watermark across a gap',
     kinds: ['windows'],
+    seed: 3,
     breaks: /^Promise 3: commit \d+'s watermark is beyond a gap/,
     plant: ({ publish }) => ({
       publish: writingCommitsWith(publish, ({ watermark, window }) => ({
@@ -208,6 +213,7 @@ export const PLANTED_BUGS: PlantedBug[] = [
     name: 'an added window drops the whole pull unasked',
     kinds: ['pull'],
     theme: 'edits',
+    seed: 2,
     breaks: /^Promise 4: the table at commit \d+ is not the newest version of each key/,
     plant: ({ prepare }) => ({
       async prepare(state, context) {
@@ -221,6 +227,7 @@ export const PLANTED_BUGS: PlantedBug[] = [
     name: 'an earlier start fetches nothing',
     kinds: ['windows'],
     theme: 'edits',
+    seed: 2,
     breaks: /^Promise 4: a clean run left/,
     plant: ({ publish }) => ({
       publish: writingCommitsWith(publish, ({ covered }) => ({
@@ -239,6 +246,7 @@ export const PLANTED_BUGS: PlantedBug[] = [
     name: 'readers get a restart before it has caught up',
     kinds: ['windows'],
     theme: 'edits',
+    seed: 30,
     breaks: /^Promise 4: commit \d+ gives readers a restart that has not caught up/,
     plant: ({ prepare }) => ({ prepare: readingCommitsWith(prepare, { catch_up_to: undefined }) }),
   },
@@ -246,6 +254,7 @@ export const PLANTED_BUGS: PlantedBug[] = [
     name: 'a watermark from the future outlasts a corrected clock',
     kinds: ['windows'],
     theme: 'clocks',
+    seed: 3,
     breaks: /^Promise 4: a clean run left/,
     plant: ({ prepare }) => ({
       prepare: (state, context) =>
@@ -273,6 +282,7 @@ export const PLANTED_BUGS: PlantedBug[] = [
     name: 'withdrawn bytes are published again',
     kinds: ['file', 'releases', 'pull'],
     theme: 'withdrawals',
+    seed: 4,
     breaks: /^Promise 4: commit \d+ leaves withdrawn bytes in place/,
     plant: ({ fetch }) => ({ fetch: readingCommitsWith(fetch, { withdrawn: [] }) }),
   },
@@ -287,6 +297,7 @@ export const PLANTED_BUGS: PlantedBug[] = [
     name: 'an Iceberg version is written unconditionally',
     kinds: ['releases'],
     history: 'iceberg',
+    seed: 2,
     breaks: /^Iceberg: .* was overwritten/,
     plant: ({ history }) => ({
       history: (state, context) =>
