@@ -8,14 +8,15 @@ const RAM_DISK = '/dev/shm';
 function hasRamDisk(): boolean {
   if (!existsSync(RAM_DISK)) return false;
   const { bavail, bsize } = statfsSync(RAM_DISK);
-  return bavail * bsize > 2e9;
+  return bavail * bsize > 4e9;
 }
 
 /** Gives a test run a temporary folder of its own, and removes it with whatever the tests left there. */
 export default function setup({ vitest }: TestProject) {
-  // On a disk, the quick tests spend a third of their time on small files. The other suites keep to the real disk.
-  const isQuick = vitest.projects.every(({ name }) => name === 'unit');
-  const root = mkdtempSync(join(isQuick && hasRamDisk() ? RAM_DISK : tmpdir(), 'landfall-'));
+  // On a disk, the tests spend up to a third of their time on small files. The installed package keeps to the real
+  // disk, since a RAM disk may forbid running programs.
+  const installs = vitest.projects.some(({ name }) => name === 'package');
+  const root = mkdtempSync(join(!installs && hasRamDisk() ? RAM_DISK : tmpdir(), 'landfall-'));
   process.env.TMPDIR = root;
   // Tests talk to loopback servers, which a machine's own proxy could not reach.
   for (const name of Object.keys(process.env)) if (/^(https?|all|no)_proxy$/i.test(name)) delete process.env[name];
