@@ -16,8 +16,9 @@ const run = (cwd: string, command: string, args: string[], env = process.env) =>
 const ELF_ARM64 = 183;
 
 async function tarball(folder: string): Promise<string> {
-  // dist/ is built already, and the install from git shows that npm builds it.
-  await run(ROOT, 'npm', ['pack', '--ignore-scripts', '--silent', '--pack-destination', folder]);
+  // Other tests may be using dist/, and the install from git shows that npm builds it. npm 10 would run `prepare` in
+  // spite of --ignore-scripts, so it gets a shell that does nothing.
+  await run(ROOT, 'npm', ['pack', '--script-shell=true', '--silent', '--pack-destination', folder]);
   return join(
     folder,
     readdirSync(folder).find((file) => file.endsWith('.tgz'))!,
