@@ -5,6 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
 import { project } from '../support/cli.ts';
 import { dbf, deflate64, ods, odsCell, odsRow, parquet } from '../support/format-builder.ts';
+import { sheetXml, xlsxParts } from '../support/xlsx-builder.ts';
 import { buildZip, pack } from '../support/zip-builder.ts';
 
 const ROWS = 120_000;
@@ -102,6 +103,11 @@ it.each<[string, () => string | Uint8Array | Promise<Uint8Array>, RegExp]>([
     /repeated rows/,
   ],
   ['an ODS cell without end', () => ods({ A: odsRow(['x'.repeat(100e6)]) }), /limit of/],
+  [
+    'an XLSX comment without end',
+    () => buildZip(xlsxParts(sheetXml(`<!-- ${'x>'.repeat(20e6)}`))),
+    /An XML element passes the limit/,
+  ],
   ['an HTML comment without end', () => `<table><!-- ${'x'.repeat(100e6)}`, /8,000,000 characters/],
   ['an HTML cell without end', () => `<table><tr><td>${'<b>text'.repeat(10e6)}`, /characters in a cell/],
   ['an HTML row without end', () => `<table><tr>${'<td>'.repeat(20e6)}`, /16,384 columns/],

@@ -158,3 +158,16 @@ it.each([
 ])('refuses %s', async (_, sheet, message) => {
   expect(await refusal(buildZip(xlsxParts(sheet)))).toMatch(message);
 });
+
+it.each([100_001, 250_000, 900_000])(
+  'reads a cell of %i characters, even as the last thing in its part',
+  async (length) => {
+    const text = '>'.repeat(length);
+    const row = `<row><c t="inlineStr"><is><t>${text}</t></is></c><c t="s"><v>0</v></c></row>`;
+    const parts = xlsxParts(sheetXml(row.repeat(2)), { strings: [`<t>${text}</t>`] });
+    for (const size of [1000, 65_536]) {
+      const rows = await rowsOf(parts, [size]);
+      expect(rows.flat().map((cell) => cell === text)).toEqual([true, true, true, true]);
+    }
+  },
+);

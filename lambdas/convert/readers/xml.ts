@@ -1,7 +1,7 @@
 import { type LandfallError, sourceError } from '../../errors.ts';
 import { excerpt } from '../../text.ts';
 import { decode, joined } from './decode.ts';
-import { checkLimit } from '../limits.ts';
+import { checkLimit, LIMITS } from '../limits.ts';
 import type { ZipMember } from '../containers/zip.ts';
 
 export const brokenWorkbook = (cause: string): LandfallError =>
@@ -9,6 +9,7 @@ export const brokenWorkbook = (cause: string): LandfallError =>
 
 const [BANG, DOUBLE_QUOTE, QUOTE, SLASH, COLON, GREATER, QUESTION] = [0x21, 0x22, 0x27, 0x2f, 0x3a, 0x3e, 0x3f];
 const SPACE = 0x20;
+const LONG_ELEMENT = 100_000;
 const ATTRIBUTE = /\s(?:[^\s=:]+:)?([^\s=:]+)\s*=\s*(?:"([^"]*)"|'([^']*)')/y;
 
 /** Pulls the tags of a workbook part from chunks of text. Namespace prefixes are dropped, and nothing is fetched. */
@@ -26,10 +27,19 @@ export class XmlReader {
   private textEnd = 0;
   /** Text before a comment or in a CDATA section, since the last tag. */
   private earlierText = '';
+  /** Chunks that are not yet in `source`. */
+  private waiting = '';
 
+  /** The last chunk must be empty, as that of `xmlText` is. */
   feed(chunk: string): void {
-    checkLimit('rowLength', this.source.length - this.at, 'An XML element');
-    this.source = joined(this.source.slice(this.at), chunk);
+    const unread = this.source.length - this.at;
+    checkLimit('rowLength', unread, 'An XML element');
+    this.waiting += chunk;
+    // Copying a long element again for every chunk can fill the heap, so chunks wait until they would double it.
+    const room = Math.min(unread, LIMITS.rowLength.max - unread);
+    if (chunk !== '' && unread > LONG_ELEMENT && this.waiting.length < room) return;
+    this.source = joined(this.source.slice(this.at), this.waiting);
+    this.waiting = '';
     this.at = 0;
   }
 
