@@ -108,6 +108,12 @@ it.each<[string, () => string | Uint8Array | Promise<Uint8Array>, RegExp]>([
     () => buildZip(xlsxParts(sheetXml(`<!-- ${'x>'.repeat(20e6)}`))),
     /An XML element passes the limit/,
   ],
+  [
+    'an XLSX cell of comments without end',
+    () => buildZip(xlsxParts(sheetXml(`<row><c><v>${'x<!---->'.repeat(5e6)}`))),
+    /An XML element passes the limit/,
+  ],
+  ['a CSV row without end', () => `a,b\n${`${'é'.repeat(999)}€,`.repeat(15_000)}`, /characters in a row/],
   ['an HTML comment without end', () => `<table><!-- ${'x'.repeat(100e6)}`, /8,000,000 characters/],
   ['an HTML cell without end', () => `<table><tr><td>${'<b>text'.repeat(10e6)}`, /characters in a cell/],
   ['an HTML row without end', () => `<table><tr>${'<td>'.repeat(20e6)}`, /16,384 columns/],

@@ -45,6 +45,7 @@ export class XmlReader {
 
   /** Moves to the next tag. Returns false if that tag has not been fed in full. */
   next(): boolean {
+    if (this.waiting !== '') return false;
     const { source } = this;
     let earlierText = '';
     for (let from = this.at; ;) {

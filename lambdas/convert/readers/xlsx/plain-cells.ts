@@ -48,6 +48,7 @@ export class PlainCells {
   /** Call it whenever the reader has been fed. */
   load(): void {
     const { source } = this.xml;
+    if (source === this.chunk.text) return;
     if (this.bytes.length < source.length + PADDING) {
       this.bytes = Buffer.alloc(2 * source.length + PADDING);
       this.chunk.view = new DataView(this.bytes.buffer);
