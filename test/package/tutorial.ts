@@ -34,8 +34,9 @@ export async function installAsTutorial(folder: string, specifier: string): Prom
  * block is the agency's file, and a `js` block is the CDK app.
  */
 export async function followTutorial(folder: string, env: Environment): Promise<string> {
-  // Any free port, since two installs run side by side. npx starts a child, so the whole group is ended.
-  const agency = spawn('bash', ['-c', `${serve!.text.trim()} 0`], { cwd: folder, env, detached: true });
+  // Any free port, since two installs run side by side. npx starts a child, so the whole group is ended, as soon as
+  // its standard input closes. That happens even if the test is killed.
+  const agency = spawn('bash', ['-c', `${serve!.text.trim()} 0 & read; kill 0`], { cwd: folder, env, detached: true });
   try {
     const origin = /http:[/\d.:]+\d/.exec(String(await once(agency.stdout, 'data')))![0];
     let [commands, printed] = ['', ''];
@@ -57,6 +58,6 @@ export async function followTutorial(folder: string, env: Environment): Promise<
     }
     return commands;
   } finally {
-    process.kill(-agency.pid!);
+    agency.stdin.end();
   }
 }

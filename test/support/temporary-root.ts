@@ -20,5 +20,6 @@ export default function setup({ vitest }: TestProject) {
   process.env.TMPDIR = root;
   // Tests talk to loopback servers, which a machine's own proxy could not reach.
   for (const name of Object.keys(process.env)) if (/^(https?|all|no)_proxy$/i.test(name)) delete process.env[name];
-  return () => rmSync(root, { recursive: true, force: true });
+  // An interrupted Vitest skips teardown, and what stayed on a RAM disk would hold memory.
+  process.once('exit', () => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
 }
