@@ -15,6 +15,8 @@ const COMMON = {
   platform: 'node',
   target: 'node20',
   format: 'esm',
+  // The SDK's ES modules shake down to the commands that we use.
+  mainFields: ['module', 'main'],
   logLevel: 'warning',
   // CommonJS libraries call require(), which an ES module lacks. It also finds the layer, through NODE_PATH.
   banner: {
@@ -24,7 +26,7 @@ const COMMON = {
 // esbuild has printed the errors.
 const bundle = (options) => build({ ...COMMON, ...options }).catch(() => process.exit(1));
 
-/** The libraries that most runs load. The others stay in node_modules. */
+/** The dependencies that most runs load. The others stay in node_modules. The AWS SDK is none, so it is inlined too. */
 const INLINED = [
   'zod',
   '@exodus/bytes',
@@ -69,8 +71,6 @@ await bundle({
     .map((file) => ({ in: join(handlers, file), out: `${basename(file, '.ts')}/index` })),
   outdir,
   outExtension: { '.js': '.mjs' },
-  // The SDK's ES modules shake down to the commands that we use.
-  mainFields: ['module', 'main'],
   // Names are kept, so that a stack trace reads without a source map.
   minifySyntax: true,
   external: ['@duckdb/node-bindings-*'],

@@ -1,6 +1,8 @@
 import { execFile } from 'node:child_process';
 import { hash } from 'node:crypto';
+import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -38,15 +40,28 @@ describe.concurrent.each([
   beforeAll(async () => installAsTutorial(folder, await specifier(folder)));
   afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
-  it('has the AWS SDK at the locked versions, since later ones need a later Node.js', { concurrent: false }, () => {
-    const installed = join(folder, 'node_modules', 'landfall');
-    const locked = Object.entries<any>(readJson(join(installed, 'npm-shrinkwrap.json')).packages).filter(
-      ([path, { dev }]) => /\/@(aws|aws-sdk|smithy)\//.test(path) && !dev,
+  it('calls AWS with the locked SDK, since later ones need a later Node.js', { concurrent: false }, async () => {
+    let userAgent;
+    const aws = createServer(({ headers }, response) => {
+      userAgent = headers['user-agent'];
+      response.writeHead(403).end();
+    });
+    await once(aws.listen(0, '127.0.0.1'), 'listening');
+    const called = run(
+      folder,
+      'npx',
+      ['landfall', 'status', '--stack', 'Data'],
+      loopbackEnvironment(aws.address().port),
     );
-    expect(locked.length).toBeGreaterThan(6);
-    for (const [path, { version }] of locked) {
-      expect([path, readJson(join(installed, path, 'package.json')).version]).toEqual([path, version]);
-    }
+    await expect(called.finally(() => aws.close())).rejects.toThrow('landfall: ');
+    const { packages } = readJson(join(ROOT, 'npm-shrinkwrap.json'));
+    const { version } = packages['node_modules/@aws-sdk/client-cloudformation'];
+    expect(userAgent).toContain(`aws-sdk-js/${version} `);
+    expect(
+      readdirSync(join(folder, 'node_modules'), { recursive: true }).filter((path) =>
+        /@(aws-sdk|smithy)$/.test(`${path}`),
+      ),
+    ).toEqual([]);
   });
 
   it('runs the tutorial', { concurrent: false }, async () => {
