@@ -29,7 +29,7 @@ export default defineConfig({
           testTimeout: 60_000,
         },
       },
-      // These tests start processes, fuzz, or build large tables.
+      // These tests start processes, fuzz, build large tables, or keep DuckDB busy.
       { test: { name: 'slow', include: [SLOW], exclude: OTHER_PROJECTS, ...SHARED_WORKERS, testTimeout: 120_000 } },
       './test/aws/vitest.config.ts',
       './test/package/vitest.config.ts',
