@@ -26,7 +26,7 @@ const COMMON = {
 // esbuild has printed the errors.
 const bundle = (options) => build({ ...COMMON, ...options }).catch(() => process.exit(1));
 
-/** The dependencies that most runs load. The others stay in node_modules. The AWS SDK is none, so it is inlined too. */
+/** The dependencies that most runs load. The others stay in node_modules. devDependencies, such as the SDK, are inlined. */
 const INLINED = [
   'zod',
   '@exodus/bytes',

@@ -57,11 +57,8 @@ describe.concurrent.each([
     const { packages } = readJson(join(ROOT, 'npm-shrinkwrap.json'));
     const { version } = packages['node_modules/@aws-sdk/client-cloudformation'];
     expect(userAgent).toContain(`aws-sdk-js/${version} `);
-    expect(
-      readdirSync(join(folder, 'node_modules'), { recursive: true }).filter((path) =>
-        /@(aws-sdk|smithy)$/.test(`${path}`),
-      ),
-    ).toEqual([]);
+    const installed = readdirSync(join(folder, 'node_modules'), { recursive: true, encoding: 'utf8' });
+    expect(installed.filter((path) => /@(aws-sdk|smithy)$/.test(path))).toEqual([]);
   });
 
   it('runs the tutorial', { concurrent: false }, async () => {
