@@ -1,14 +1,13 @@
 import { execFile } from 'node:child_process';
 import { hash } from 'node:crypto';
-import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { loopbackEnvironment, ROOT } from '../aws/support/environment.ts';
+import { serve } from '../support/server.ts';
 import { followTutorial, installAsTutorial } from './tutorial.ts';
 
 const readJson = (path: string) => JSON.parse(readFileSync(path, 'utf8'));
@@ -40,23 +39,13 @@ describe.concurrent.each([
   beforeAll(async () => installAsTutorial(folder, await specifier(folder)));
   afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
-  it('calls AWS with the locked SDK, since later ones need a later Node.js', { concurrent: false }, async () => {
-    let userAgent;
-    const aws = createServer(({ headers }, response) => {
-      userAgent = headers['user-agent'];
-      response.writeHead(403).end();
-    });
-    await once(aws.listen(0, '127.0.0.1'), 'listening');
-    const called = run(
-      folder,
-      'npx',
-      ['landfall', 'status', '--stack', 'Data'],
-      loopbackEnvironment(aws.address().port),
-    );
-    await expect(called.finally(() => aws.close())).rejects.toThrow('landfall: ');
+  it('calls AWS with the locked SDK, since later ones need a later Node.js', { concurrent: false }, async (context) => {
+    const aws = await serve(() => ({ status: 403 }), context.onTestFinished);
+    const toAws = loopbackEnvironment(Number(new URL(aws.origin).port));
+    await expect(run(folder, 'npx', ['landfall', 'status', '--stack', 'Data'], toAws)).rejects.toThrow('landfall: ');
     const { packages } = readJson(join(ROOT, 'npm-shrinkwrap.json'));
     const { version } = packages['node_modules/@aws-sdk/client-cloudformation'];
-    expect(userAgent).toContain(`aws-sdk-js/${version} `);
+    expect(aws.requests.at(-1).headers['user-agent']).toContain(`aws-sdk-js/${version} `);
     const installed = readdirSync(join(folder, 'node_modules'), { recursive: true, encoding: 'utf8' });
     expect(installed.filter((path) => /@(aws-sdk|smithy)$/.test(path))).toEqual([]);
   });

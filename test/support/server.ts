@@ -5,8 +5,9 @@ import { onTestFinished } from 'vitest';
 /**
  * A loopback server that lasts for the test. `handler(request, response)` gives `{ status, headers, body | json }`,
  * or gives nothing after answering by hand. `requests` has every request: method, url (a URL), headers, body, at.
+ * A concurrent test passes its context's `onTestFinished`, since the global one may belong to another test.
  */
-export async function serve(handler) {
+export async function serve(handler, onFinished = onTestFinished) {
   const requests = [];
   const server = createServer(async (incoming, response) => {
     const chunks = [];
@@ -28,7 +29,7 @@ export async function serve(handler) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const origin = `http://127.0.0.1:${server.address().port}`;
   const close = () => server.close().closeAllConnections();
-  onTestFinished(close);
+  onFinished(close);
   return { origin, requests, close };
 }
 
