@@ -7,8 +7,13 @@ export const count = <T>(items: readonly T[], test: (item: T, at: number, all: r
 export const share = <T>(items: readonly T[], test: (item: T, at: number, all: readonly T[]) => unknown): number =>
   count(items, test) / (items.length || 1);
 
-export const median = (numbers: readonly number[]): number =>
-  Float64Array.from(numbers).sort()[(numbers.length - 1) >> 1] ?? 0;
+const ranked = (numbers: readonly number[], rank: number): number => Float64Array.from(numbers).sort()[rank] ?? 0;
+
+/** Of two middles, the lower: 1 of [1, 9]. It suits gaps and font sizes, where the odd one out is large. */
+export const median = (numbers: readonly number[]): number => ranked(numbers, (numbers.length - 1) >> 1);
+
+/** Of two middles, the higher: 9 of [1, 9]. It suits the widths of rows, where the odd one out is short. */
+export const highMedian = (numbers: readonly number[]): number => ranked(numbers, numbers.length >> 1);
 
 /** The whole numbers from `first` to `last`. */
 export function range(first: number, last: number): number[] {

@@ -1,6 +1,7 @@
+import { highMedian } from '../lists.ts';
 import type { Row } from '../readers/grid.ts';
 import { isCode, isDate, isFlaggedNumber, isPeriod, isShortMarker, isSpan, isWord, wordCount } from './cell-kinds.ts';
-import { median, type RowFeatures, usedColumns } from './row-features.ts';
+import { type RowFeatures, usedColumns } from './row-features.ts';
 
 const SHAPE_ROWS = 100;
 
@@ -39,7 +40,7 @@ export class DataShape {
     this.labelColumn = this.used[0] ?? Infinity;
     for (const at of this.used) this.profile(at);
     this.measures = [...this.valueColumns.keys()].filter((at) => at > this.labelColumn);
-    this.typicalCells = median(this.rows.map(({ filled }) => filled.length));
+    this.typicalCells = highMedian(this.rows.map(({ filled }) => filled.length));
 
     const labels = this.rows.map(({ cells }) => cells[this.labelColumn] ?? '').filter(Boolean);
     const mostly = (test: (cell: string) => boolean): boolean => labels.filter(test).length >= 0.8 * labels.length;

@@ -72,7 +72,5 @@ export const wideRows = (rows: RowFeatures[]): RowFeatures[] => rows.filter((row
 export const numericRows = (rows: RowFeatures[]): RowFeatures[] => rows.filter((row) => row.hasNumbers);
 export const rowsBelow = (last: number, rows: RowFeatures[]): RowFeatures[] => rows.filter((row) => row.number > last);
 
-export const median = (numbers: number[]): number => numbers.toSorted((a, b) => a - b)[numbers.length >> 1] ?? 0;
-
 /** How much each number adds to the one before. */
 export const stepsOf = (numbers: number[]): number[] => numbers.slice(1).map((next, at) => next - (numbers[at] ?? 0));

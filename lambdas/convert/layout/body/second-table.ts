@@ -1,5 +1,6 @@
 // Notices tables that stand one above another. Read as one, the lower would take the upper's names, or the upper
 // would be lost as a title.
+import { highMedian } from '../../lists.ts';
 import type { Row } from '../../readers/grid.ts';
 import {
   isDate,
@@ -15,7 +16,7 @@ import {
 import type { DataShape } from '../data-shape.ts';
 import { describesColumns } from '../header/title.ts';
 import { isHeader, type Judged, type Role } from '../layout.ts';
-import { cellsIn, isComment, median, numericRows, type RowFeatures, stepsOf, wideRows } from '../row-features.ts';
+import { cellsIn, isComment, numericRows, type RowFeatures, stepsOf, wideRows } from '../row-features.ts';
 import type { NoteRules } from './notes.ts';
 
 const MAX_SUSPECTS = 40;
@@ -68,7 +69,7 @@ function isTable([top, ...rest]: RowFeatures[], header: RowFeatures[], dataRows:
   );
 }
 
-const isCutProse = (row: RowFeatures): boolean => median(cellsIn(row, row.filled).map(wordCount)) > 6;
+const isCutProse = (row: RowFeatures): boolean => highMedian(cellsIn(row, row.filled).map(wordCount)) > 6;
 
 /** Watches the rows under the first row of data for the header of another table. */
 export class SecondTableWatch {
@@ -185,7 +186,7 @@ export class SecondTableWatch {
 /** 1910, 2084 and 2117 are figures that only look like years. */
 function areCloseYears({ cells, kinds }: RowFeatures): boolean {
   const years = cells.filter((_, at) => at > 0 && kinds[at] === 'year').map((cell) => parseInt(cell));
-  return median(stepsOf(years).map(Math.abs)) <= MAX_YEAR_STEP;
+  return highMedian(stepsOf(years).map(Math.abs)) <= MAX_YEAR_STEP;
 }
 
 /** Whether the values after a row's label are all years. */

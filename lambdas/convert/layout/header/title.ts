@@ -1,9 +1,10 @@
 // Finds where the header starts, by passing over what stands above it.
+import { highMedian } from '../../lists.ts';
 import { looseName } from '../../../table/names.ts';
 import { saysUnit, wordCount } from '../cell-kinds.ts';
 import { DataShape } from '../data-shape.ts';
 import { type Rule, rule } from '../layout.ts';
-import { isComment, median, numericRows, type RowFeatures, textOf, wideRows } from '../row-features.ts';
+import { isComment, numericRows, type RowFeatures, textOf, wideRows } from '../row-features.ts';
 import { captionRule } from './captions.ts';
 import { givesFormats, shapeOfData } from './descriptions.ts';
 
@@ -44,7 +45,7 @@ export function titleRules(rows: RowFeatures[], boxes = MAX_BOXES): Rule[] {
   return title;
 }
 
-const typicalCells = (rows: RowFeatures[]): number => median(wideRows(rows).map(({ filled }) => filled.length));
+const typicalCells = (rows: RowFeatures[]): number => highMedian(wideRows(rows).map(({ filled }) => filled.length));
 const nextGap = (rows: RowFeatures[], start: number): number => rows.findIndex((row, at) => at > start && row.afterGap);
 const isPair = (row: RowFeatures | undefined): row is RowFeatures => row?.filled.length === 2;
 export const isPhrase = (row: RowFeatures): boolean => wordCount(textOf(row)) >= 3;
@@ -64,7 +65,7 @@ function afterNarrowRows(rows: RowFeatures[], first: number): number {
     if (at < first) continue;
     if (at > first && row.filled.length > mostCells && !row.hasValues && tries++ < MAX_TRIES) {
       const shape = new DataShape(rows.slice(at + 1));
-      const isWider = median(shape.rows.map(({ last }) => last)) > edge;
+      const isWider = highMedian(shape.rows.map(({ last }) => last)) > edge;
       const isSetOff = row.afterGap || rows.slice(start, at).some(({ isCaption }) => isCaption);
       const isNamed = shape.isNamedBy(row);
       if (isWider ? isNamed || isSetOff : isNamed && row.afterGap && at === start + 1) start = at;
@@ -171,7 +172,7 @@ export function countComments(rows: RowFeatures[]): number {
   // Only a space after the sign tells a comment from a name such as "#id".
   const namesYear = /^#\s/.test(rows[end - 1]?.label ?? '') && shape.measures.some((at) => shape.hasOddYear(next, at));
   if (shape.isNamedBy(next) || (namesYear && !next.hasNumbers)) return end;
-  const edge = median(shape.rows.map(({ last }) => last));
+  const edge = highMedian(shape.rows.map(({ last }) => last));
   return rows.slice(0, end).findLastIndex((row) => !row.isWide || row.last < edge) + 1;
 }
 
