@@ -1,7 +1,6 @@
 import { withScratch } from '../scratch.ts';
 import { type Conversion, type Misfit, PART_COLUMN } from '../table/conversion.ts';
 import { CsvWriter } from '../table/csv-writer.ts';
-import type { LineSizes } from '../table/duckdb/line-sizes.ts';
 import { type Batches, Lines } from '../table/lines.ts';
 import { formatNamed } from '../plugins/registry.ts';
 import { uniqueNames } from '../table/names.ts';
@@ -28,16 +27,10 @@ export interface ConvertOptions {
   /** Infer the type of each undeclared column. Without it they are all reported as strings. */
   profile?: boolean;
   keepsNoChunk?: boolean;
-  /** Is told at the end what would otherwise cost Validate a pass over the file. */
-  measured?: (measures: Measures) => void;
+  /** Give the conversion its `measures`. */
+  measure?: boolean;
   /** A scratch folder for the hashes of the keys. Without one, keys are not looked at. */
   hashesKeysIn?: string | undefined;
-}
-
-export interface Measures {
-  lineSizes: LineSizes;
-  /** True if no key is empty or repeated. Otherwise only a closer look can tell. */
-  hasSoundKey?: boolean | undefined;
 }
 
 export const storesValues = (format: FileFormat | undefined): boolean =>
@@ -124,7 +117,7 @@ interface ColumnOptions extends ConvertOptions {
   isLatecomer: (column: Column) => boolean;
 }
 
-type Written = Pick<Conversion, 'rows' | 'columns' | 'misfits' | 'unclear_points'>;
+type Written = Pick<Conversion, 'rows' | 'columns' | 'misfits' | 'unclear_points' | 'measures'>;
 
 async function writeColumns(
   columns: Column[],
@@ -165,7 +158,6 @@ async function writeCleaned(
   const hasKey = keyAt.length > 0 && !keyAt.includes(-1);
   const keys = options.hashesKeysIn && hasKey ? new KeyWatch(keyAt, options.hashesKeysIn) : undefined;
   const rows = await writeBatches(batches, { cleaners, output, keys }, csv);
-  options.measured?.({ lineSizes: csv.meter.sizes, hasSoundKey: keys?.isSound() });
   const unclear_points = options.storesValues
     ? []
     : await unclearPoints(
@@ -177,6 +169,7 @@ async function writeCleaned(
     columns: output.map(({ profile }) => profile.summary(rows)),
     misfits: await misfitsOf(output),
     ...(unclear_points.length > 0 && { unclear_points }),
+    ...(options.measure && { measures: { lineSizes: csv.meter.sizes, hasSoundKey: keys?.isSound() } }),
   };
 }
 

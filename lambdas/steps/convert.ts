@@ -4,7 +4,7 @@ import { checkGrowth } from '../convert/limits.ts';
 import { guessingAlike } from '../convert/like-parts.ts';
 import { type Body, convertBodies } from '../convert/pipeline.ts';
 import type { ReadSettings } from '../convert/readers/reader.ts';
-import type { ConvertOptions, Measures, WriteChunk } from '../convert/write-table.ts';
+import type { ConvertOptions, WriteChunk } from '../convert/write-table.ts';
 import { LandfallError } from '../errors.ts';
 import { ignoring } from '../ignoring.ts';
 import { downloadRefOf } from '../lake/builds.ts';
@@ -70,15 +70,9 @@ export const convert: Step<'convert'> = async (state, given) => {
     const known = { limits, naming, fetchedAt: Date.parse(download.receipt.fetched_at) };
     const settings = { ...entry, ...known };
     const converted: Converted = await withScratch(async (scratch) => {
-      let measures: Measures | undefined;
       // Validate looks at the keys of a window and of the result of `sql` in any case.
       const hashesKeysIn = entry.sql || mode.merging ? undefined : scratch;
-      const options: ConvertOptions = {
-        profile: true,
-        keepsNoChunk: true,
-        hashesKeysIn,
-        measured: (found) => (measures = found),
-      };
+      const options: ConvertOptions = { profile: true, keepsNoChunk: true, measure: true, hashesKeysIn };
       const { file, result } = await guessingAlike(download.bodies, (partsAreAlike) =>
         writeHashed(join(scratch, 'table.csv'), (write) => {
           let tableBytes = 0;
@@ -95,7 +89,8 @@ export const convert: Step<'convert'> = async (state, given) => {
           );
         }),
       );
-      return { csv: await stageFile(objects, state, file), ...measures, table: result, walks };
+      const { measures, ...table } = result;
+      return { csv: await stageFile(objects, state, file), ...measures, table, walks };
     });
     // If the earlier file has expired, or is refused now, the table as it was published is all there is to go by.
     const baseline = await baselineFor(state, download, given, known).catch(ignoringUnlessTooLarge(context.capacity));

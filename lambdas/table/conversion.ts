@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { excerpt, listed } from '../text.ts';
 import { settingFixSchema, failedCheckSchema } from './check-results.ts';
 import { COLUMN_TYPES } from './declarations.ts';
+import type { LineSizes } from './duckdb/line-sizes.ts';
 import { headerSchema } from './headers.ts';
 import { respellingsSchema } from './respelling.ts';
 import { numberFormatSchema } from './tidy-settings.ts';
@@ -149,4 +150,11 @@ export const conversionSchema = z.object({
   /** The file, or the first few of its parts, that tell of a failure or of missing rows. */
   cut_short: z.array(failedCheckSchema).optional(),
 });
-export type Conversion = z.output<typeof conversionSchema>;
+export type Conversion = z.output<typeof conversionSchema> & { measures?: Measures };
+
+/** What would otherwise cost Validate a pass over the CSV. They hold only for that file, so they are staged beside it. */
+interface Measures {
+  lineSizes: LineSizes;
+  /** True if no key is empty or repeated. Otherwise only a closer look can tell. */
+  hasSoundKey?: boolean | undefined;
+}

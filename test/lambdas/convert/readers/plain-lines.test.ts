@@ -39,11 +39,11 @@ async function converted({ bytes, delimiter, sizes = [65_536], given = {} }, tak
     const { rows, verdict } = judged(table);
     const { orLines } = rows;
     rows.orLines = takesLines && orLines ? () => counting(orLines()) : undefined;
-    const [chunks, measures]: [Uint8Array[], object[]] = [[], []];
-    const options = { profile: true, hashesKeysIn: tmpdir(), measured: (each) => void measures.push(each) };
+    const chunks: Uint8Array[] = [];
+    const options = { profile: true, hashesKeysIn: tmpdir(), measure: true };
     const conversion = await writeTable({ ...table, rows }, settings, (chunk) => void chunks.push(chunk), options);
     const layout = { format: 'csv', ...table.account };
-    return { conversion, csv: Buffer.concat(chunks).toString('latin1'), measures, layout, cut: verdict(layout) };
+    return { conversion, csv: Buffer.concat(chunks).toString('latin1'), layout, cut: verdict(layout) };
   }
   return { result: await convert().catch(orFault), passed };
 }
