@@ -6,7 +6,8 @@ import { z } from 'zod';
 import { type Effect, EFFECTS, type Effects, hasAnyEffect } from './effects.ts';
 import type { Entry } from './entry-schema.ts';
 import { type Fields, fieldsOf, isFields, mapFields } from './fields.ts';
-import { checksText, hashesRead, isDerived, sqlOf } from './inputs.ts';
+import { checksText, hashesRead, isDerived, mentions, sqlOf } from './inputs.ts';
+import type { Pin } from './input-schema.ts';
 import { withoutDefaults } from './defaults.ts';
 
 /** Hashes of some of an entry's fields, by dotted name. */
@@ -129,9 +130,15 @@ export function settingsOf(entry: Entry): string {
 /** Stricter than `hasSettings`: only a commit's `conversion` tells an API's `duplicates: newest` from none. */
 export const wouldMakeAgain = (
   entry: Entry,
-  commit: { settings: string; conversion?: Fingerprint | undefined },
+  commit: { settings: string; conversion?: Fingerprint | undefined; inputs?: Pin[] | undefined },
 ): boolean =>
-  hasSettings(entry, commit.settings) && isSameAs(commit.conversion ?? conversionOf(entry), conversionOf(entry));
+  hasSettings(entry, commit.settings) &&
+  isSameAs(commit.conversion ?? conversionOf(entry), conversionOf(entry)) &&
+  !commit.inputs?.some((input) => isLost(input, entry));
+
+/** The SQL still names a table that is no longer among the inputs, as after a rename. Validate then refuses the SQL. */
+const isLost = ({ table }: Pin, entry: Entry): boolean =>
+  mentions(sqlOf(entry), table) && !entry.pins?.some((pin) => pin.table === table);
 
 /** Whether the entry would make the same files of given bytes as the entry behind a commit's `settings`. */
 export function hasSettings(entry: Entry, settings: string): boolean {

@@ -23,6 +23,32 @@ test('it is built once when its inputs change, and not otherwise', async () => {
   await expectSound();
 });
 
+test('SQL that still names a renamed input is refused, until it has the new name', async () => {
+  const inputs = ['test/wages', 'test/codes'];
+  const { run, entries, last, csv, file } = await joined({ inputs });
+  entries.paid = file('wages', { inputs: ['test/codes'], sql: JOIN.replace('test__wages', 'source') });
+  await run();
+  entries.titles = entries.codes;
+  delete entries.codes;
+  inputs[1] = entries.paid.inputs[0] = 'test/titles';
+  expect(await run()).toEqual({ wages: 'unchanged', titles: 'published', data: 'failed', paid: 'failed' });
+  for (const { error } of [last.data, last.paid])
+    expect(error).toMatchObject({ code: 'invalid_sql', message: expect.stringContaining('no table "test__codes"') });
+  expect(await csv()).toBe(FIRST);
+
+  entries.paid.sql = entries.paid.sql.replace('codes', 'titles');
+  const mended = { sql: JOIN.replace('codes', 'titles') };
+  expect(await run({}, mended)).toMatchObject({ data: 'published', paid: 'published' });
+  expect(await run({}, mended)).toMatchObject({ data: 'unchanged', paid: 'unchanged' });
+});
+
+test('a former input that only a comment names costs one build', async () => {
+  const { run } = await joined({ sql: 'FROM test__wages -- without test__codes' });
+  await run();
+  expect(await run({}, { inputs: ['test/wages'] })).toMatchObject({ data: 'published' });
+  expect(await run({}, { inputs: ['test/wages'] })).toMatchObject({ data: 'unchanged' });
+});
+
 test('the commit and the descriptor lead through every input to the raw bytes', async () => {
   const { run, entries, view, lake } = await joined();
   entries.top = { inputs: ['test/data'], sql: 'SELECT max(pay) AS pay FROM test__data' };
