@@ -4,6 +4,8 @@ import { excerpt, listed } from './text.ts';
 
 /** Where the reader is, which decides how a fix is written. */
 export interface Wording {
+  /** The words that start Landfall, if not `landfall`. */
+  program?: string;
   /** Follows every command, so that it acts on the same data: " --stack prod". */
   flags?: string;
   /** For a command that takes settings as flags. A setting that it has no flags for is written as YAML. */
@@ -47,12 +49,12 @@ export function describeProblem({ message, samples = [], fixes = [] }: Problem, 
 
 const sampleText = ({ row, value }: Sample): string => `"${excerpt(value, 300)}"${row ? ` in row ${row}` : ''}`;
 
-function fixText(fix: Fix, { flags, settingFlags }: Wording, isBare: boolean): string {
+function fixText(fix: Fix, wording: Wording, isBare: boolean): string {
   if ('input' in fix) {
-    const command = commandFor(fix.input, flags);
+    const command = commandFor(fix.input, wording);
     return `${fix.when}: ${isBare ? command : `\`${command}\`.`}`;
   }
-  const asFlags = settingFlags?.(fix.setting);
+  const asFlags = wording.settingFlags?.(fix.setting);
   return asFlags ? `${fix.when}, pass \`${asFlags}\`.` : `${fix.when}, set ${whatToSet(fix.setting)}.`;
 }
 
@@ -68,7 +70,10 @@ function whatToSet(setting: Setting): string {
 }
 
 /** The command that starts a run with this input. */
-export function commandFor({ datasets, replay, withdraw, releases = [], ...rest }: FixInput, flags = ''): string {
+export function commandFor(
+  { datasets, replay, withdraw, releases = [], ...rest }: FixInput,
+  wording?: Wording,
+): string {
   const { from, to, ...others } = rest;
   const options: [string, unknown][] = [
     ...Object.entries({ run: typeof replay === 'string' && replay, from, to, ...withdraw }),
@@ -80,11 +85,11 @@ export function commandFor({ datasets, replay, withdraw, releases = [], ...rest 
     if (typeof value === 'string' || typeof value === 'number') return [flag, String(value)];
     return value ? [flag] : [];
   });
-  return commandLine([withdraw ? 'withdraw' : replay ? 'replay' : 'run', ...datasets, ...words], flags);
+  return commandLine([withdraw ? 'withdraw' : replay ? 'replay' : 'run', ...datasets, ...words], wording);
 }
 
-export const commandLine = (words: string[], flags = ''): string =>
-  ['landfall', ...words].map(shellWord).join(' ') + flags;
+export const commandLine = (words: string[], { program = 'landfall', flags = '' }: Wording = {}): string =>
+  [program, ...words.map(shellWord)].join(' ') + flags;
 
 /** Text as one word of a shell's command. */
 export const shellWord = (text: string): string =>

@@ -12,7 +12,8 @@ import { s3Address } from '../../lambdas/s3-addresses.ts';
 import { withScratch } from '../../lambdas/scratch.ts';
 import { excerpt } from '../../lambdas/text.ts';
 import { parseMirror } from '../cli/run-flags.ts';
-import { DEFAULTS, targetFlags } from '../cli/options.ts';
+import { DEFAULTS } from '../cli/options.ts';
+import { wordingOf } from '../cli/wording.ts';
 import { type Address, namesFor, presetFields } from './address.ts';
 import { inspectPreset } from './inspect-api.ts';
 import { inspectFile } from './inspect-file.ts';
@@ -89,10 +90,10 @@ async function addIn(
   if (address.key) console.error(`\nThe URL's key was left out. Set ${secret} to it before a run.`);
   if (missing) throw configError('invalid_entry', `The entry is not complete. ${missing}`);
   if (options.write) await draft.write(fields);
-  const flags = targetFlags({ ...DEFAULTS, manifest: draft.main });
+  const wording = wordingOf({ ...DEFAULTS, manifest: draft.main });
   console.error(
     options.write
-      ? `\nAdded to ${draft.file}. Land it with: ${commandFor({ datasets: [datasetId(names)] }, flags)}`
+      ? `\nAdded to ${draft.file}. Land it with: ${commandFor({ datasets: [datasetId(names)] }, wording)}`
       : `\nTo add this to ${draft.file}, give --write.`,
   );
 }

@@ -1,10 +1,11 @@
 import { describeProblem } from '../../lambdas/advice.ts';
 import { type RunOptions, runAs } from '../library/run.ts';
-import { targetFlags, type TargetOptions } from './options.ts';
+import type { TargetOptions } from './options.ts';
 import { printJson } from './output.ts';
 import { type RunListener, withProgress } from './progress.ts';
 import { parseMirror } from './run-flags.ts';
 import { exitCodeOf, printErrors, printSummary } from './summary.ts';
+import { wordingOf } from './wording.ts';
 
 export interface ExecuteOptions extends TargetOptions {
   json?: boolean;
@@ -17,7 +18,7 @@ export interface ExecuteOptions extends TargetOptions {
 export async function execute(input: RunOptions, options: ExecuteOptions): Promise<void> {
   const { manifest, store, stack, now, file, mirror } = options;
   const mirrors = mirror && Object.fromEntries(mirror.map(parseMirror));
-  const wording = { flags: targetFlags(options) };
+  const wording = wordingOf(options);
   const summary = await withProgress((display) => {
     const listener: RunListener = {
       ...display,

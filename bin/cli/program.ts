@@ -13,10 +13,11 @@ import { addDiffCommand, addExportCommand, addQueryCommand, addSchemaCommand } f
 import { addCopyCommand, addPruneCommand, addPurgeCommand } from '../commands/upkeep.ts';
 import { plainAwsError } from '../remote/aws-errors.ts';
 import { columnsByPartLines } from './columns-by-part.ts';
-import { DEFAULTS, refuseRepeats, targetFlags } from './options.ts';
+import { DEFAULTS, refuseRepeats } from './options.ts';
 import { checkOut } from './out-flag.ts';
 import { printJson } from './output.ts';
 import { settingFlags } from './setting-flags.ts';
+import { wordingOf } from './wording.ts';
 
 // Each command loads what it needs only when it runs, so that `convert` does not pay for HTTP or AWS.
 const COMMANDS = [
@@ -74,7 +75,7 @@ function wordingFor(command: Command): Wording {
   const options = command.opts();
   const takesSettings = ['convert', 'add'].includes(command.name()) && options.entry === undefined;
   return {
-    flags: targetFlags({ ...DEFAULTS, ...options }),
+    ...wordingOf({ ...DEFAULTS, ...options }),
     settingFlags: (setting) => (takesSettings ? settingFlags(command, setting) : undefined),
   };
 }

@@ -20,6 +20,7 @@ import { planText } from '../plan/text.ts';
 import { withQuery } from '../query/engine.ts';
 import { readableLines } from '../query/readable.ts';
 import { reportPage } from '../report/page.ts';
+import { programWords, wordingOf } from '../cli/wording.ts';
 import { viewpointOf } from '../status/viewpoint.ts';
 import { startAgency } from './agency.ts';
 import { prepareDemoStore, REPORT_NAME } from './demo-store.ts';
@@ -50,7 +51,7 @@ export async function runDemo({ store, json }: { store: string; json?: boolean }
       const target = openFolder({ manifest, store, now: DEMO_NOW + at * 100, mirrors });
       const summary = await withProgress((listener) => target.execute(scene.input, listener));
       if (!json) printSummary(summary);
-      printErrors(summary, { flags: targetFlags({ manifest, store }) });
+      printErrors(summary, wordingOf({ manifest, store }));
       if (summary.datasets.some(({ status }) => status !== scene.ends))
         throw pipelineError('demo_failed', `Step ${at + 1} of the demo should have ended ${scene.ends}.`);
       runs.push(summary);
@@ -104,7 +105,7 @@ const PLACES = {
 
 function commandFor(command: string, store: string): string {
   const target = { manifest: join(store, 'manifest.yaml'), store };
-  const landfall = process.env.npm_lifecycle_event ? 'npx landfall' : viewpointOf(target).program;
+  const landfall = process.env.npm_lifecycle_event ? 'npx landfall' : programWords();
   return `${landfall} ${command}${targetFlags(target)}`;
 }
 

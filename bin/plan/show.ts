@@ -8,6 +8,7 @@ import { openTarget, requireStore } from '../cli/open-target.ts';
 import { targetFlags } from '../cli/options.ts';
 import { printJson } from '../cli/output.ts';
 import { type RunListener, withProgress } from '../cli/progress.ts';
+import { wordingOf } from '../cli/wording.ts';
 import { makePlan } from './make-plan.ts';
 import { planMarkdown, withoutValues } from './markdown.ts';
 import { planText } from './text.ts';
@@ -47,7 +48,8 @@ export async function showPlan(names: string[], options: PlanOptions): Promise<v
     };
     return makePlan({ manifest, input, now, fetch, mirrors }, target, listener);
   });
-  const wording = { flags: targetFlags(options) };
+  // Markdown is read on other machines, where this program's path means nothing.
+  const wording = options.markdown ? { flags: targetFlags(options) } : wordingOf(options);
   if (options.json) printJson(plan);
   else if (options.markdown) console.log(planMarkdown(options.values ? plan : withoutValues(plan), wording));
   else console.log(planText(plan, wording));

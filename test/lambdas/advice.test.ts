@@ -20,7 +20,7 @@ test.each([
   [{ accept: true, releases: ['2023'], replay: 'r.2' }, 'replay a/b --run r.2 --release 2023 --accept'],
   [{ withdraw: { seq: 3 } }, 'withdraw a/b --seq 3'],
 ])('the input %j is a command', (input, command) => {
-  expect(commandFor({ datasets, ...input }, ' --stack s')).toBe(`landfall ${command} --stack s`);
+  expect(commandFor({ datasets, ...input }, { flags: ' --stack s' })).toBe(`landfall ${command} --stack s`);
 });
 
 test('a shell gives back every word of a command', () => {

@@ -85,7 +85,9 @@ test.each(['--restart', '--keep-history'])("entry_changed's advice %s works when
   const { code, stderr } = await landfall('run', '--store', 'lake');
   expect(code).toBe(1);
 
-  const advice = [...stderr.matchAll(/`landfall ([^`]+)`/g)].find(([command]) => command.includes(flag))[1];
+  const advice = [...stderr.matchAll(/`[^`]*\/landfall\.js'? ([^`]+)`/g)].find(([command]) =>
+    command.includes(flag),
+  )[1];
   expect(await landfall(...advice.split(' '))).toMatchObject({ code: 0 });
   expect((await landfall('export', 'test/data', '--store', 'lake')).stdout).toContain(
     flag === '--restart' ? 'TX' : 'CA',
