@@ -90,8 +90,8 @@ function withSubscripts(run: Run & Font, at: number, runs: (Run & Font)[]): Run 
 const NOTE_NUMBERS = /^\(?\d\d?(?:, ?\d\d?)*\)?$/;
 const FIGURE = /^[-−+(]?\p{Sc}?\.?\d[^\p{L}]{0,40}$/u;
 const ENDS_IN_FIGURE = /\d[.,%‰\p{Sc}]?\s?$/u;
-/** With a 2 behind it, 37.2 e would look like an exponent. 5 m with a raised 2 is an area. */
-const FLAGGED_FIGURE = /^\P{L}{0,40}\d\P{L}{0,3}(?!m)\p{L}$/u;
+/** With a 2 behind it, 37.2 e would look like an exponent, and 4.1* or (13) like two numbers. 5 m with a raised 2 is an area. */
+const FLAGGED_FIGURE = /^\P{L}{0,40}\d\P{L}{0,3}(?:(?!m)\p{L}|\p{L}{0,4}\.?[*†‡§#)\]]+)$/u;
 /** 10〜49人 is a label, as "10 to 49 staff" is, and its last letter is no flag. */
 const BAND_WITH_WORD = /\d ?[〜～~] ?\d+\p{Lo}$/u;
 /** A mark that starts like this could pass for more of the figure before it. Brackets, stars and ² cannot. */

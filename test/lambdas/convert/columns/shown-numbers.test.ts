@@ -41,7 +41,7 @@ describe.each(Object.entries(WORKBOOKS))('%s', (_, write) => {
     });
   });
 
-  const among = (typed: string) =>
+  const among = (typed: StyledCell) =>
     write({
       rows: [
         ['town', 'share'],
@@ -61,6 +61,21 @@ describe.each(Object.entries(WORKBOOKS))('%s', (_, write) => {
     const { csv, misfits } = await convert(await among(typed), { columns: { share } });
     expect(csv).toContain(`Alder,0.07,\nBirch,${read}\n`);
     expect(misfits).toEqual([]);
+  });
+
+  it.each([
+    ['4.1%*', '0.041,*2'],
+    ['4.1% §', '0.041,§2'],
+    ['4.1% p*', '0.041,p*2'],
+    ['4.1% (p)', '0.041,(p)2'],
+    ['(4.1%)', '-0.041,2'],
+  ])('moves a raised footnote behind %s to the flag', async (text, read) => {
+    const file = await among({ value: [{ text }, { text: '2', raised: true }] });
+    const share = { flags: true, number_format: { negative: 'brackets' } };
+    expect(await convert(file, { columns: { share } })).toMatchObject({
+      csv: expect.stringContaining(`Birch,${read}\n`),
+      misfits: [],
+    });
   });
 
   it.each(['10%-20%', '12% (3%)', '5% or more'])('leaves the text %s as it is', async (typed) => {
