@@ -74,9 +74,23 @@ const isWhole = ({ filled }: Column): boolean => share(filled, (cell) => /^\d+$/
 const holdsYears = (column: Column): boolean =>
   !isOfPeriod(column) && column.filled.length > 0 && share(column.filled, (cell) => kindOf(cell) === 'year') > 0.9;
 
+/** Whether cells such as "13 cents" stand under a heading that has numbers elsewhere: "Pay" in another group, or a year. */
+function holdsWordedFigures(column: Column, all: Column[]): boolean {
+  const headingOf = ({ path }: Column): string => path.findLast(({ isUnit }) => !isUnit)?.text ?? '';
+  const isTwin = (other: Column): boolean =>
+    [column, other].every((each) => kindOf(headingOf(each)) === 'year') ||
+    ([column, other].every(isGrouped) && headingOf(other) === headingOf(column));
+  return (
+    !column.isAnnex &&
+    share(column.filled, (cell) => /\d/.test(cell)) > 0.5 &&
+    all.some((other) => other.holds === 'numbers' && isTwin(other))
+  );
+}
+
 function firstFigure(columns: Column[], from: number): number {
   const start = columns.findIndex((column, at) => {
-    if (at < from || column.holds === 'text') return false;
+    if (at < from) return false;
+    if (column.holds === 'text') return holdsWordedFigures(column, columns);
     if (column.holds === 'nothing') return !column.isAnnex && (isOfPeriod(column) || isGrouped(column));
     return !numbersLabels(column, columns.slice(at + 1));
   });
@@ -100,7 +114,9 @@ function roleAmongFigures(column: Column, all: Column[]): ColumnRole {
   if (column.isAnnex) return column.filled.every((cell) => cell.length <= 8) ? 'mark' : 'remark';
   const isAmongFigures = all.some(({ holds, path }) => holds === 'numbers' && path[0] === column.path[0]);
   const isOfSeries = isOfPeriod(column) && column.filled.some((cell) => isAmount(cell) || isShortMarker(cell));
-  return column.holds === 'nothing' || isAmongFigures || isOfSeries ? 'figure' : 'remark';
+  return column.holds === 'nothing' || isAmongFigures || isOfSeries || holdsWordedFigures(column, all)
+    ? 'figure'
+    : 'remark';
 }
 
 /** How many of the rows have a text in this column that the row above has not. */

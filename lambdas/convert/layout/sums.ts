@@ -10,8 +10,13 @@ export interface Amounts {
 /** More figures of a row than this add time, and no certainty. */
 export const MOST_AMOUNTS = 12;
 
-const WRITTEN =
-  /^([-−(]?)\p{Sc}?(\d[\d.,' \u00a0\u202f]*|\.\d+)%?\)?(?: ?[a-zA-Z*†‡]{1,3}|\^\w+| ?[([]\w{1,3}[)\]])?$/u;
+const CURRENCY = String.raw`(?:[A-Z]{0,3}\p{Sc}\s?)?`;
+const MARKS = String.raw`(?: ?[a-zA-Z*†‡]{1,3}| ?[([]\w{1,3}[)\]])?(?:\^\w+)?`;
+/** A figure with its sign, unit and marks: ($1,204), US$-3, 12,50 € or +4.1%*^2. */
+const WRITTEN = RegExp(
+  String.raw`^${CURRENCY}(?:([-−(])|\+)?${CURRENCY}(\d[\d.,' \u00a0\u202f]*|\.\d+)[%％‰\p{Sc}]?\)?${MARKS}$`,
+  'u',
+);
 const DECIMAL_COMMA = /^-?(?:\d+,(?:\d\d?|\d{4,})|0,\d+|\d{1,3}(?:\.\d{3})+,\d+|\d{1,3}(?:\.\d{3}){2,})(?![\d.,])/;
 const THOUSANDS_POINT = /^-?[1-9]\d{0,2}(?:\.\d{3})+$/;
 

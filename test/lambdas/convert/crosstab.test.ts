@@ -179,6 +179,29 @@ describe('the header', () => {
   });
 });
 
+describe('a column of figures stays one', () => {
+  test.each(['13¢', '13 €', 'US$13', '$-13', '+13%', '13‰', '13 e^2'])('when all are written like %s', async (cell) => {
+    const { csv } = await tidy(lines('Town,Pay,Rent', `Ash,${cell},${cell}`, `Elm,${cell},${cell}`), {
+      rows: ['town'],
+      columns: ['measure'],
+    });
+    expect(csv).toContain(`\nAsh,Pay,${cell}\nAsh,Rent,${cell}\n`);
+  });
+
+  test.each([
+    ['the first year', ['Town,2023,2024', 'Ash,13 cents,5', 'Elm,14 cents,6'], ['year'], 'Ash,2023,13 cents'],
+    ['the last year', ['Town,2023,2024', 'Ash,5,13 cents', 'Elm,6,14 cents'], ['year'], 'Ash,2024,13 cents'],
+    [
+      'the first group',
+      [',Public,,Private,', 'Town,Pay,Jobs,Pay,Jobs', 'Ash,13 cents,51,7,80', 'Elm,14 cents,62,9,75'],
+      ['sector', 'measure'],
+      'Ash,Public,Pay,13 cents',
+    ],
+  ])('when those of %s gain a word', async (_, rows, columns, expected) => {
+    expect((await tidy(lines(...rows), { rows: ['town'], columns })).csv).toContain(`\n${expected}\n`);
+  });
+});
+
 test('a footnote leaves its label, and its text goes with the rows under it', async () => {
   const rows = ['North (1),,', ASH, 'Grade (2),2345,2340', 'South,,', FIR, OAK, '', '(1) Without the islands.'];
   const { records } = await tidy(lines(HEADER, ...rows));
