@@ -12,10 +12,10 @@ export interface Wording {
   settingFlags?: (setting: Setting) => string | undefined;
 }
 
-/** Several problems as one, with the first sample of each. */
+/** Several problems as one, with the first sample of each. A fix that two of them share is given once. */
 export const combined = (problems: Problem[]): Problem & { fixes: Fix[]; samples: Sample[] } => ({
   message: problems.map(({ message }) => message).join(' '),
-  fixes: problems.flatMap(({ fixes = [] }) => fixes),
+  fixes: [...new Map(problems.flatMap(({ fixes = [] }) => fixes).map((fix) => [JSON.stringify(fix), fix])).values()],
   samples: problems.flatMap(({ samples = [] }) => samples.slice(0, problems.length > 1 ? 1 : undefined)).slice(0, 10),
   columns_by_part: problems.find(({ columns_by_part }) => columns_by_part)?.columns_by_part,
 });

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { commandFor, describeProblem, settingText } from '../../lambdas/advice.ts';
+import { combined, commandFor, describeProblem, settingText } from '../../lambdas/advice.ts';
 import { sourceError } from '../../lambdas/errors.ts';
 import { lakeFor } from '../support/lake.ts';
 import { serve } from '../support/server.ts';
@@ -21,6 +21,12 @@ test.each([
   [{ withdraw: { seq: 3 } }, 'withdraw a/b --seq 3'],
 ])('the input %j is a command', (input, command) => {
   expect(commandFor({ datasets, ...input }, { flags: ' --stack s' })).toBe(`landfall ${command} --stack s`);
+});
+
+test('a fix that two problems share is given once', () => {
+  const [asText, asDate] = ['string', 'date'].map((type) => ({ when: 'If so', setting: { type } }));
+  const problems = [[asText!], [{ ...asText! }, asDate!]].map((fixes) => ({ message: 'No.', fixes }));
+  expect(combined(problems).fixes).toEqual([asText, asDate]);
 });
 
 test('a shell gives back every word of a command', () => {
