@@ -14,7 +14,7 @@ import { fetchDetails } from './api/fetch-details.ts';
 import { PagedBatch } from './api/fetch-pages.ts';
 import { readPages } from './api/read-pages.ts';
 import { windowFrom } from './api/windows.ts';
-import { once, releaseOfRun, type Source } from './source.ts';
+import { once, releaseOfPull, releaseOfRun, type Source } from './source.ts';
 
 /** An API's pages: one whole pull in each run, or one window after another. */
 export function apiSource(context: Context): Source | undefined {
@@ -22,14 +22,16 @@ export function apiSource(context: Context): Source | undefined {
   const { api } = entry;
   if (!api) return undefined;
   const { window } = api;
-  const pullId = releaseOfRun(run);
   const fetch: typeof fetchDetails =
     listsBehind(entry).length > 0 ? fetchDetails : (...given) => new PagedBatch(...given).fetch();
   return {
     nextBatch: window
       ? (state, base) => nextWindow(window, run, base, state)
-      : once(() => ({ source_release_id: pullId })),
-    fetch: (task) => fetch(task, task.batch.source_release_id ?? pullId, { ...entry, api }, context),
+      : once(() => ({ source_release_id: releaseOfRun(run) })),
+    async fetch(task) {
+      const windowId = window && task.batch.source_release_id;
+      return fetch(task, windowId ?? (await releaseOfPull(task, run)), { ...entry, api }, context);
+    },
     read: (download) => readPages(download, { ...entry, api }, context),
     provenance: ({ receipt }) => ({
       kind: 'batch',

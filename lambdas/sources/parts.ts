@@ -26,7 +26,7 @@ import { requestFor } from './file-request.ts';
 import { inLanes } from './lanes.ts';
 import { requireOwnAddress, requireOwnFile, saysAbsent, wasRedirected } from './not-out.ts';
 import { type AbsentPart, absentPartSchema, RecentYears, type WantedPart } from './recent-years.ts';
-import { type Fetched, type FetchTask, releaseOfRun } from './source.ts';
+import { type Fetched, type FetchTask, releaseOfPull } from './source.ts';
 
 /** Each part is in the commit, and costs a few requests to the store in every step. */
 const MAX_PARTS = 10_000;
@@ -71,7 +71,7 @@ export async function fetchParts(wanted: WantedPart[], task: FetchTask, context:
     );
   }
   if (entry.release && batch.source_release_id === null) throw unmatchedRelease(entry.dataset_url);
-  const own = { source_release_id: batch.source_release_id ?? releaseOfRun(run), run_id: batch.run_id };
+  const own = { source_release_id: batch.source_release_id ?? (await releaseOfPull(task, run)), run_id: batch.run_id };
   const years = await RecentYears.of(wanted, task, context);
   const { stored, absent } = await fetchEach(wanted, own, years, task, context);
   const asBody = (file: PartRef): PartRef & FileBody => ({

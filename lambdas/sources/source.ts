@@ -54,3 +54,13 @@ export const once =
 
 /** Where neither a rule nor a file names the release, it is the time of the run. */
 export const releaseOfRun = ({ now }: Run): string => compactTime(isoTime(Math.floor(Date.parse(now) / 1000) * 1000));
+
+/**
+ * The release of a pull or a set of parts. A run may ask its source again after it has landed one, when it has rebuilt or
+ * lost a race. The second download is then named `TIME.2`, since a revision would take the first out of the history.
+ */
+export async function releaseOfPull({ state: { attempt }, base }: FetchTask, run: Run): Promise<string> {
+  const release = releaseOfRun(run);
+  const landed = attempt && base ? await base.builds() : [];
+  return landed.some(({ table }) => table.source_release_id === release) ? `${release}.${attempt}` : release;
+}

@@ -4,6 +4,7 @@ import { withBug } from './planted-bugs.ts';
 import { EDITS } from './several/entry.ts';
 import { SEVERAL_BUGS } from './several/planted-bugs.ts';
 import { searchSeveral } from './several/search.ts';
+import { type Event, simulate } from './several/simulate.ts';
 
 const product = await buildProduct();
 
@@ -26,6 +27,17 @@ test('they keep them under edits, withdrawals and stale copies', { timeout: 300_
       'stale answers',
     ]),
   );
+});
+
+test('wherever a run stalls while its entry is edited, each set of parts stays a release', async () => {
+  const shape = { hasParts: true, hasEtags: true, hasDates: true };
+  for (let calls = 30; calls < 70; calls += 4) {
+    const events: Event[] = [
+      { pick: 0, calls, edit: 'hasMarkers' },
+      { starts: { input: {} }, pick: 0, calls: Infinity, change: 'add' },
+    ];
+    await simulate(product, { shape, retries: 0, stepsPerExecution: 2000, events, advice: 0 });
+  }
 });
 
 test.each(SEVERAL_BUGS)('the search finds that $name', { timeout: 300_000 }, async (bug) => {

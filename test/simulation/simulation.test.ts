@@ -108,6 +108,20 @@ describe('orders of events that are too rare to leave to a short search', () => 
     ).not.toContain(commits[0]!.rows);
   });
 
+  test.each([
+    ['has rebuilt', 'advance checkpoint', [{ edit: 'markers' }, { hours: 1 }, wholeRun({ change: 'add' })]],
+    [
+      'has lost a race to a replay of its own pull',
+      'create commits',
+      [wholeRun({ start: 'replay_run', change: 'add' })],
+    ],
+  ])('a run that %s gives its second pull a release of its own', async (_, before, meanwhile) => {
+    const events = [wholeRun({ stop: { before } }), ...meanwhile] as Event[];
+    const { commits } = await simulate(product, scheduleOf('pull', events));
+    const second = commits.find(({ kind, run_id }) => kind === 'batch' && run_id.endsWith('.2'));
+    expect(second?.source_release_id).toBe(`${commits[0]!.source_release_id}.2`);
+  });
+
   test('a restart of an empty store is an ordinary first run', async () => {
     const { commits } = await simulate(product, scheduleOf('windows', [wholeRun({ start: 'restart' })]));
     expect(commits.slice(0, 2).map(({ kind }) => kind)).toEqual(['batch', 'merge']);

@@ -162,6 +162,7 @@ export class Promises {
     const parts = bodies.map((body) => agency.editions.get(body)?.part);
     check(isDeepStrictEqual(parts, agency.parts), 'Promise 1', 'lacks a part');
     check(!this.goesBack(logged, earlier), 'Promise 4', 'gives readers a stale copy');
+    check(!this.revisesPull(logged, earlier), 'Promise 4', 'takes the name of an earlier pull');
     if (!agency.names.includes(name)) return;
     const table = agency.tableOf(bodies, name, logged.choices);
     check(table, 'Promise 1', 'is invalid');
@@ -173,6 +174,15 @@ export class Promises {
     const slot = earlier.filter((other) => hasTable(other.commit) && this.shareSlot(other, logged));
     check(!this.revives(logged, slot, earlier), 'Promise 4', 'brings back a withdrawn table');
     check(this.followsParent(logged, slot), 'Promise 4', 'puts older bytes in the place of newer ones');
+  }
+
+  /** Each pull and each set of parts is a release of its own, unless a calendar names it. */
+  private revisesPull({ commit }: Logged, earlier: Logged[]) {
+    const { isPull, hasParts, hasCalendar } = this.agency.shape;
+    if (!(isPull || hasParts) || hasCalendar || commit.kind !== 'batch' || commit.table_of) return false;
+    return earlier.some(
+      (other) => hasTable(other.commit) && other.commit.source_release_id === commit.source_release_id,
+    );
   }
 
   private shareSlot(a: Logged, b: Logged) {
