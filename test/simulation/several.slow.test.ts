@@ -36,7 +36,8 @@ test('wherever a run stalls while its entry is edited, each set of parts stays a
       { pick: 0, calls, edit: 'hasMarkers' },
       { starts: { input: {} }, pick: 0, calls: Infinity, change: 'add' },
     ];
-    await simulate(product, { shape, retries: 0, stepsPerExecution: 2000, events, advice: 0 });
+    const happened = await simulate(product, { shape, retries: 0, stepsPerExecution: 2000, events, advice: 0 });
+    expect(happened.filter((name) => name === 'batch commits')).toHaveLength(2);
   }
 });
 
