@@ -7,7 +7,6 @@ import { runLocally } from '../bin/local/loop.ts';
 import { withQuery } from '../bin/query/engine.ts';
 import { FolderStore } from '../lambdas/adapters/local/folder-store.ts';
 import { checkpointsIn, hostSlotsIn } from '../lambdas/adapters/local/tables.ts';
-import { parseManifest } from '../lambdas/manifest/load.ts';
 import { newRunId } from '../lambdas/steps/plan.ts';
 import { censusMock } from './lambdas/manifest/presets/mocks/census.ts';
 import { regulationsGovMock } from './lambdas/manifest/presets/mocks/regulations-gov.ts';
@@ -19,6 +18,7 @@ import { ROOT } from './support/cli.ts';
 import { hasCorpus, SHARED } from './support/corpus.ts';
 import { corpusSite } from './support/corpus-site.ts';
 import { collect, skippingClock, temporaryFolder } from './support/lake.ts';
+import { parseManifest } from './support/manifest.ts';
 import { Roles } from './support/roles.ts';
 import { serve } from './support/server.ts';
 

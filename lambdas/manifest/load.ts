@@ -34,9 +34,6 @@ export interface WrittenManifest {
 
 export const loadManifest = (file: string, options?: LoadOptions): Manifest => readManifest(file, options).manifest;
 
-export const parseManifest = (text: string, file: string, options?: LoadOptions): Manifest =>
-  loadManifest(file, { ...options, drafts: [{ path: file, text }] });
-
 /** Reports every problem at once, each on a line that starts with `file:line`. */
 export function readManifest(file: string, { contact, drafts }: LoadOptions = {}): WrittenManifest {
   const files = readManifestFiles(file, drafts);

@@ -3,10 +3,10 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { buildProgram } from '../../bin/cli/program.ts';
-import { parseManifest } from '../../lambdas/manifest/load.ts';
 import { productSource } from '../../scripts/reference/errors.ts';
 import { GENERATED_FILES } from '../../scripts/reference/files.ts';
 import { ROOT } from '../support/cli.ts';
+import { parseManifest } from '../support/manifest.ts';
 import { blocksIn, PAGES, textOf } from './pages.ts';
 
 const pages = ['README.md', 'CHANGELOG.md', 'examples/README.md', ...PAGES];

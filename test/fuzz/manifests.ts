@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { entrySchema } from '../../lambdas/manifest/entry-schema.ts';
-import { parseManifest } from '../../lambdas/manifest/load.ts';
+import { parseManifest } from '../support/manifest.ts';
 import { mutatedText } from './mutate.ts';
 import { refusalCode, type Target } from './target.ts';
 

@@ -5,10 +5,10 @@ import { checkpointsIn, hostSlotsIn } from '../../lambdas/adapters/local/tables.
 import { CommitLog } from '../../lambdas/lake/commit-log.ts';
 import { rowsOf } from '../../lambdas/lake/tables.ts';
 import { verifyDataset } from '../../lambdas/lake/verify.ts';
-import { parseManifest } from '../../lambdas/manifest/load.ts';
 import { buildProduct, type Product } from '../simulation/build.ts';
 import { collect } from '../support/convert.ts';
 import { mutatedFiles } from '../support/fuzz.ts';
+import { parseManifest } from '../support/manifest.ts';
 import { MemoryStore } from '../support/memory-store.ts';
 import { Roles } from '../support/roles.ts';
 import { RECORDS, textsIn } from './json-files.ts';

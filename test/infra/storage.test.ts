@@ -2,9 +2,9 @@ import { Duration, aws_iam as iam, aws_kms as kms } from 'aws-cdk-lib';
 import { Match, Template } from 'aws-cdk-lib/assertions';
 import { describe, expect, it } from 'vitest';
 import { checkRawExpiry, rawExpiryRules } from '../../infra/raw-expiry.ts';
-import { parseManifest } from '../../lambdas/manifest/load.ts';
 import { addLandfallStack } from '../../infra/stack.ts';
 import { isAllowed, type Statement } from '../support/iam.ts';
+import { parseManifest } from '../support/manifest.ts';
 import { manifestFile, newApp, synthesize } from './synthesize.ts';
 
 const BUCKET = 'arn:aws:s3:::LandfallStorageBucket87DDA8DC';

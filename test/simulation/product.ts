@@ -1,6 +1,6 @@
 // What the simulation drives. build.ts bundles it.
 import { entrySchema } from '../../lambdas/manifest/entry-schema.ts';
-import { parseManifest } from '../../lambdas/manifest/load.ts';
+import { parseManifest } from '../support/manifest.ts';
 
 export { runLocally, STEPS } from '../../bin/local/loop.ts';
 export { findLeftovers, prune } from '../../bin/upkeep/prune.ts';

@@ -11,8 +11,8 @@ import { describeProblem } from '../../lambdas/advice.ts';
 import { AuditTrail } from '../../lambdas/lake/audit-trail.ts';
 import { CommitLog } from '../../lambdas/lake/commit-log.ts';
 import { DatasetView } from '../../lambdas/lake/view.ts';
-import { parseManifest } from '../../lambdas/manifest/load.ts';
 import { newRunId } from '../../lambdas/steps/plan.ts';
+import { parseManifest } from './manifest.ts';
 import { Roles } from './roles.ts';
 
 export function temporaryFolder() {

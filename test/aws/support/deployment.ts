@@ -19,7 +19,7 @@ import { stringify } from 'yaml';
 import type { OutputName } from '../../../infra/outputs.ts';
 import { DynamoCheckpoints } from '../../../lambdas/adapters/aws/dynamo-stores.ts';
 import { S3Store } from '../../../lambdas/adapters/aws/s3-store.ts';
-import { parseManifest } from '../../../lambdas/manifest/load.ts';
+import { parseManifest } from '../../support/manifest.ts';
 import { ResolvedTemplate, stepOf } from '../../support/template.ts';
 import { cdk } from './cdk.ts';
 import { ROOT } from './environment.ts';

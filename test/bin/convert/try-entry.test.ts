@@ -2,8 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { tryEntry } from '../../../bin/convert/try-entry.ts';
-import { parseManifest } from '../../../lambdas/manifest/load.ts';
 import { lakeFor, temporaryFolder } from '../../support/lake.ts';
+import { parseManifest } from '../../support/manifest.ts';
 import { serve } from '../../support/server.ts';
 
 async function tried(fields, contents) {

@@ -5,9 +5,9 @@ import { runLocally } from '../../../bin/local/loop.ts';
 import { localServices } from '../../../bin/local/open-folder.ts';
 import { makePlan } from '../../../bin/plan/make-plan.ts';
 import { FolderStore } from '../../../lambdas/adapters/local/folder-store.ts';
-import { parseManifest } from '../../../lambdas/manifest/load.ts';
 import { newRunId } from '../../../lambdas/steps/plan.ts';
 import { skippingClock, temporaryFolder } from '../../support/lake.ts';
+import { parseManifest } from '../../support/manifest.ts';
 import { NOW } from './agency.ts';
 
 const SILENT = { planned() {}, progress() {}, notice() {} };

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { schemaOf } from '../../../bin/schema/show.ts';
 import { FolderStore } from '../../../lambdas/adapters/local/folder-store.ts';
-import { parseManifest } from '../../../lambdas/manifest/load.ts';
 import { csvLine } from '../../../lambdas/table/csv-writer.ts';
 import { changingFile } from '../../lambdas/modes/support.ts';
 import { temporaryFolder } from '../../support/lake.ts';
+import { parseManifest } from '../../support/manifest.ts';
 
 /** What SQL, psql, YAML, Jinja or a shell would act on. */
 export const TRICKY = `it's "so"; \\! echo :HOST $$ \`id\` {{ 1 + 1 }} {% endraw %} {# no #} */\n\\q\n-- on: 人口`;

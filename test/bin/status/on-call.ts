@@ -8,9 +8,9 @@ import { beforeAll, expect, test } from 'vitest';
 import { runLocally } from '../../../bin/local/loop.ts';
 import { hostSlotsIn } from '../../../lambdas/adapters/local/tables.ts';
 import { CommitLog } from '../../../lambdas/lake/commit-log.ts';
-import { parseManifest } from '../../../lambdas/manifest/load.ts';
 import { newRunId } from '../../../lambdas/steps/plan.ts';
 import { CLI } from '../../support/cli.ts';
+import { parseManifest } from '../../support/manifest.ts';
 import { MemoryStore } from '../../support/memory-store.ts';
 import { SITUATIONS } from './situations.ts';
 

@@ -11,9 +11,9 @@ import { folderInventory } from '../../../lambdas/adapters/local/folder-inventor
 import { FolderStore } from '../../../lambdas/adapters/local/folder-store.ts';
 import { checkpointsIn } from '../../../lambdas/adapters/local/tables.ts';
 import { digestOf } from '../../../lambdas/lake/files.ts';
-import { parseManifest } from '../../../lambdas/manifest/load.ts';
 import { ROOT } from '../../support/cli.ts';
 import { collect, temporaryFolder } from '../../support/lake.ts';
+import { parseManifest } from '../../support/manifest.ts';
 
 const quiet = { notice() {}, advance() {} };
 

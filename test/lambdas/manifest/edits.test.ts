@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { conversionOf, editedFields, hasSettings, requestOf, settingsOf } from '../../../lambdas/manifest/edits.ts';
-import { loadManifest, parseManifest } from '../../../lambdas/manifest/load.ts';
+import { loadManifest } from '../../../lambdas/manifest/load.ts';
 import { overlay } from '../../../lambdas/manifest/resolve.ts';
+import { parseManifest } from '../../support/manifest.ts';
 import stored from './stored-hashes.json' with { type: 'json' };
 
 const hashesOf = (entry) => ({

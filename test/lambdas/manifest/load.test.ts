@@ -4,11 +4,12 @@ import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { manifestJsonSchema } from '../../../lambdas/manifest/json-schema.ts';
-import { loadManifest, parseManifest } from '../../../lambdas/manifest/load.ts';
+import { loadManifest } from '../../../lambdas/manifest/load.ts';
 import { manifestSchema, requireContact } from '../../../lambdas/manifest/schema.ts';
 import { selectEntries } from '../../../lambdas/manifest/select.ts';
 import { VERSION } from '../../../lambdas/version.ts';
 import { ROOT } from '../../support/cli.ts';
+import { parseManifest } from '../../support/manifest.ts';
 
 const ENTRY = `datasets:
   - source_name: bls

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { groupRenames } from '../../../lambdas/checks/renames.ts';
-import { parseManifest } from '../../../lambdas/manifest/load.ts';
 import { holdsFor, valuesOfPart } from '../../../lambdas/manifest/overrides.ts';
+import { parseManifest } from '../../support/manifest.ts';
 
 const PANEL = `dataset_url: https://example.org/{year}.zip
     request: { for_each: { year: { from: 2004, to: this_year } } }`;

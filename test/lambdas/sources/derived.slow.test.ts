@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { parseManifest } from '../../../lambdas/manifest/load.ts';
 import { intercepted } from '../../support/lake.ts';
+import { parseManifest } from '../../support/manifest.ts';
 import { buildZip } from '../../support/zip-builder.ts';
 import { JOIN, joined } from './derived.ts';
 

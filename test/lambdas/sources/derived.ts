@@ -3,8 +3,8 @@ import { stringify } from 'yaml';
 import { CommitLog } from '../../../lambdas/lake/commit-log.ts';
 import { verifyDataset } from '../../../lambdas/lake/verify.ts';
 import { DatasetView } from '../../../lambdas/lake/view.ts';
-import { parseManifest } from '../../../lambdas/manifest/load.ts';
 import { lakeFor } from '../../support/lake.ts';
+import { parseManifest } from '../../support/manifest.ts';
 import { serve } from '../../support/server.ts';
 
 export const JOIN = 'SELECT code, title, pay FROM test__wages LEFT JOIN test__codes USING (code) ORDER BY code';

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { runLocally } from '../../../bin/local/loop.ts';
 import { checkpointsIn, hostSlotsIn } from '../../../lambdas/adapters/local/tables.ts';
 import { systemClock } from '../../../lambdas/clock.ts';
-import { parseManifest } from '../../../lambdas/manifest/load.ts';
 import { newRunId } from '../../../lambdas/steps/plan.ts';
+import { parseManifest } from '../../support/manifest.ts';
 import { MemoryStore } from '../../support/memory-store.ts';
 import { serve } from '../../support/server.ts';
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { parseManifest } from '../../../lambdas/manifest/load.ts';
 import { modeFor } from '../../../lambdas/modes/index.ts';
 import { nextAction } from '../../../lambdas/steps/prepare.ts';
 import { firstState } from '../../../lambdas/workflow/state.ts';
+import { parseManifest } from '../../support/manifest.ts';
 import { dailyRows, day, windowedApi, windowedEntry } from '../modes/support.ts';
 
 const batch = { source_release_id: 'next' };

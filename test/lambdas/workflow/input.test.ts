@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { parseManifest } from '../../../lambdas/manifest/load.ts';
 import { chosenEntries, parseInput } from '../../../lambdas/workflow/input.ts';
+import { parseManifest } from '../../support/manifest.ts';
 
 const manifest = parseManifest(
   `

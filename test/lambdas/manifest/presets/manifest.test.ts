@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
-import { parseManifest } from '../../../../lambdas/manifest/load.ts';
 import { BUILT_IN } from '../../../../lambdas/plugins/built-in.ts';
+import { parseManifest } from '../../../support/manifest.ts';
 
 describe('the examples in docs/reference/preset-notes.md', () => {
   const doc = readFileSync(new URL('../../../../docs/reference/preset-notes.md', import.meta.url), 'utf8');

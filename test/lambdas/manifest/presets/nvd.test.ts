@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { millis } from '../../../../lambdas/manifest/fields.ts';
-import { parseManifest } from '../../../../lambdas/manifest/load.ts';
+import { parseManifest } from '../../../support/manifest.ts';
 import { nvdMock } from './mocks/nvd.ts';
 import { auth, except, KEY, lakeOn, sorted, times } from './support.ts';
 

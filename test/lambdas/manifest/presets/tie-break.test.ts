@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { parseManifest } from '../../../../lambdas/manifest/load.ts';
+import { parseManifest } from '../../../support/manifest.ts';
 import { socrataMock } from './mocks/socrata.ts';
 import { lakeOn, sorted, times } from './support.ts';
 

@@ -4,9 +4,9 @@ import { verifyDataset } from '../../../../lambdas/lake/verify.ts';
 import { asksAlike } from '../../../../lambdas/lake/upgrade.ts';
 import { apiSchema } from '../../../../lambdas/manifest/api-schema.ts';
 import { hashOf } from '../../../../lambdas/manifest/edits.ts';
-import { parseManifest } from '../../../../lambdas/manifest/load.ts';
 import { apiSource } from '../../../support/api.ts';
 import { intercepted } from '../../../support/lake.ts';
+import { parseManifest } from '../../../support/manifest.ts';
 import { listAndDetail } from './details.ts';
 
 const documents = (...ids) => ids.map((id) => ({ id, rev: 1 }));

@@ -3,9 +3,9 @@ import { stringify } from 'yaml';
 import { runLocally } from '../../../../bin/local/loop.ts';
 import { hostSlotsIn } from '../../../../lambdas/adapters/local/tables.ts';
 import { directNetwork } from '../../../../lambdas/http/network.ts';
-import { parseManifest } from '../../../../lambdas/manifest/load.ts';
 import { newRunId } from '../../../../lambdas/steps/plan.ts';
 import { lakeFor } from '../../../support/lake.ts';
+import { parseManifest } from '../../../support/manifest.ts';
 import { Roles } from '../../../support/roles.ts';
 import { serve } from '../../../support/server.ts';
 
