@@ -2,6 +2,7 @@
 // columns and looks at its keys, without making a string of each cell.
 import { createHash } from 'node:crypto';
 import { closeSync, ftruncateSync, openSync, readSync, writeSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { configError, type LandfallError } from '../errors.ts';
 import type { LocalFile } from '../lake/files.ts';
@@ -9,7 +10,7 @@ import { fitsType } from '../table/cell-types.ts';
 import type { ConvertedColumn } from '../table/conversion.ts';
 import type { CopiedResult, ResultColumn } from '../table/duckdb/entry-sql.ts';
 import { LineMeter, type MeasuredFile } from '../table/duckdb/line-sizes.ts';
-import { KeySieve } from '../table/key-sieve.ts';
+import { KeyHashes } from '../table/key-hashes.ts';
 import { excerpt } from '../text.ts';
 import { ColumnProfile } from './columns/profile.ts';
 import { LIMITS } from './limits.ts';
@@ -30,7 +31,7 @@ export interface ReadResult {
 /** Rewrites the file in place, which is safe since it only gets shorter. `key` has the places of the key's columns. */
 export async function readResult({ path, header, rows, columns }: CopiedResult, key: number[]): Promise<ReadResult> {
   const tallies = columns.map((column, at) => new Tally(column, key.includes(at)));
-  const scanner = new Scanner(tallies, new KeySieve(key.length > 0 ? rows : 0));
+  const scanner = new Scanner(tallies, key.length > 0 ? new KeyHashes(dirname(path)) : undefined);
   const sha256 = createHash('sha256').update(header);
   const { buffer } = scanner;
   let read = Buffer.byteLength(header);
@@ -56,7 +57,8 @@ export async function readResult({ path, header, rows, columns }: CopiedResult, 
   return {
     csv: { path, sha256: sha256.digest('hex'), bytes: written, lineSizes: scanner.lines.sizes },
     columns: tallies.map(({ profile, filled }) => ({ ...profile.summary(rows), empty: rows - filled })),
-    hasSoundKey: scanner.keys.areAllDistinct() && tallies.every(({ isKey, filled }) => !isKey || filled === rows),
+    hasSoundKey:
+      tallies.every(({ isKey, filled }) => !isKey || filled === rows) && Boolean(scanner.keys?.areAllDistinct()),
   };
 }
 
@@ -124,7 +126,7 @@ class Scanner {
 
   constructor(
     private readonly tallies: Tally[],
-    readonly keys: KeySieve,
+    readonly keys: KeyHashes | undefined,
   ) {}
 
   /** Takes the whole cells among `length` bytes, which are the first `used`. As ours, they are then the first `kept`. */
@@ -157,7 +159,7 @@ class Scanner {
   /** Gives the cell's size. */
   private addCell(tally: Tally, start: number, end: number): number {
     const size = end - start;
-    if (tally.isKey) this.keys.addCell(this.words, start, end);
+    if (tally.isKey) this.keys?.hash.addBytes(this.words, start, end);
     if (size === 0) return 0;
     tally.filled++;
     if (size < tally.shortest || size > tally.longest) tally.examine(this.buffer, start, end, this.rows + 1);
@@ -176,7 +178,7 @@ class Scanner {
 
   private endRow(bytes: number): void {
     this.lines.add(bytes);
-    this.keys.endKey();
+    this.keys?.endKey();
     this.rows++;
   }
 

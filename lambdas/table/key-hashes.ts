@@ -1,95 +1,103 @@
-import { appendFileSync, closeSync, openSync, readSync } from 'node:fs';
 import { randomUUID } from 'node:crypto';
+import { appendFileSync, closeSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { TextHash } from './text-hash.ts';
 
-/** The hashes of this many keys take 16 MB. More go to the disk, in sorted runs. */
-export const RUN_KEYS = 2_000_000;
-/** The runs are read back in this many ranges of hashes, one range at a time. */
-const RANGES = 256;
+/** One hash table for all keys would miss the processor's cache at every look. So each bucket is searched by itself. */
+const BUCKETS = 256;
+/** With this many hashes in each, the buckets take 16 MB. A bucket that is full goes to the disk as a block. */
+const BLOCK_KEYS = 8192;
+
+interface Bucket {
+  /** Two for each key. */
+  halves: Int32Array;
+  used: number;
+  /** The numbers of its blocks in the file. */
+  blocks: number[];
+}
+
+const NO_HALVES = new Int32Array();
 
 /** Most tables have no repeated key. Hashes of 64 bits prove that without DuckDB, whatever the table's size. */
 export class KeyHashes {
-  private readonly hash = new TextHash();
-  /** Two for each key. */
-  private halves = new Int32Array(2048);
-  private count = 0;
-  private hasRepeat = false;
+  /** The cells of the key in hand. */
+  readonly hash = new TextHash();
+  private readonly taken = new Int32Array(2);
+  private readonly buckets = Array.from({ length: BUCKETS }, (): Bucket => ({
+    halves: NO_HALVES,
+    used: 0,
+    blocks: [],
+  }));
   private readonly path: string;
-  /** For each run on the disk, where each of its ranges starts, and where the last ends. */
-  private readonly runs: number[][] = [];
+  private readonly blockLength: number;
+  private blocks = 0;
 
-  constructor(
-    scratch: string,
-    private readonly runKeys = RUN_KEYS,
-  ) {
+  constructor(scratch: string, blockKeys = BLOCK_KEYS) {
     this.path = join(scratch, `key-hashes-${randomUUID()}`);
+    this.blockLength = 2 * blockKeys;
   }
 
   add(key: string[]): void {
-    if (this.hasRepeat) return;
     for (const cell of key) this.hash.add(cell);
-    if (this.count === this.runKeys) this.spill();
-    if (2 * this.count === this.halves.length) {
-      const larger = new Int32Array(4 * this.count);
-      larger.set(this.halves);
-      this.halves = larger;
-    }
-    this.hash.takeInto(this.halves, 2 * this.count++);
+    this.endKey();
+  }
+
+  /** For a caller that has given a key's cells to `hash` itself. */
+  endKey(): void {
+    const { taken } = this;
+    this.hash.takeInto(taken);
+    const bucket = this.buckets[(taken[0] ?? 0) >>> 24] as Bucket;
+    if (bucket.used === bucket.halves.length) this.makeRoom(bucket);
+    bucket.halves[bucket.used++] = taken[0] ?? 0;
+    bucket.halves[bucket.used++] = taken[1] ?? 0;
   }
 
   /** False also when two keys only share a hash. */
   areAllDistinct(): boolean {
-    if (this.runs.length === 0) return !hasRepeat(this.inMemory());
-    this.spill();
-    if (this.hasRepeat) return false;
-    const file = openSync(this.path, 'r');
-    try {
-      for (let range = 0; range < RANGES; range++) if (hasRepeat(this.readRange(file, range))) return false;
-      return true;
-    } finally {
-      closeSync(file);
+    const longest = Math.max(...this.buckets.map(({ blocks, used }) => blocks.length * this.blockLength + used));
+    // Distinct keys fill the buckets evenly. Millions of rows with one key would not fit in memory.
+    if (longest > 2 * (this.blocks / BUCKETS + 2) * this.blockLength) return false;
+    const halves = new Int32Array(longest);
+    const slots = new Int32Array(2 ** Math.ceil(Math.log2(2 * longest + 1)));
+    return this.buckets.every((bucket) => !hasRepeat(this.gather(bucket, halves), slots.fill(-1)));
+  }
+
+  private makeRoom(bucket: Bucket): void {
+    const { halves, used, blocks } = bucket;
+    if (used < this.blockLength) {
+      bucket.halves = new Int32Array(Math.min(4 * used || 16, this.blockLength));
+      bucket.halves.set(halves);
+    } else {
+      appendFileSync(this.path, new Uint8Array(halves.buffer));
+      blocks.push(this.blocks++);
+      bucket.used = 0;
     }
   }
 
-  private inMemory(): BigUint64Array {
-    return new BigUint64Array(this.halves.buffer, 0, this.count);
-  }
-
-  private spill(): void {
-    const sorted = this.inMemory();
-    // Stopping here also keeps millions of rows with one key out of one range.
-    this.hasRepeat ||= hasRepeat(sorted);
-    const before = this.runs.at(-1)?.at(-1) ?? 0;
-    const startOf = (range: number): number => countBelow(sorted, (BigInt(range) << 64n) / BigInt(RANGES));
-    this.runs.push(Array.from({ length: RANGES + 1 }, (_, range) => before + startOf(range)));
-    appendFileSync(this.path, new Uint8Array(sorted.buffer, 0, sorted.byteLength));
-    this.count = 0;
-  }
-
-  private readRange(file: number, range: number): BigUint64Array {
-    const spans = this.runs.map((starts) => [starts[range] ?? 0, starts[range + 1] ?? 0] as const);
-    const hashes = new BigUint64Array(spans.reduce((sum, [start, end]) => sum + end - start, 0));
-    let filled = 0;
-    for (const [start, end] of spans) filled += readSync(file, hashes, filled, 8 * (end - start), 8 * start);
-    return hashes;
+  /** All of a bucket's hashes, at the start of `into`. */
+  private gather({ halves, used, blocks }: Bucket, into: Int32Array): Int32Array {
+    if (blocks.length === 0) return halves.subarray(0, used);
+    const bytes = this.blockLength * into.BYTES_PER_ELEMENT;
+    const file = openSync(this.path, 'r');
+    try {
+      for (const [at, block] of blocks.entries()) readSync(file, into, at * bytes, bytes, block * bytes);
+    } finally {
+      closeSync(file);
+    }
+    const read = blocks.length * this.blockLength;
+    into.set(halves.subarray(0, used), read);
+    return into.subarray(0, read + used);
   }
 }
 
-function countBelow(sorted: BigUint64Array, bound: bigint): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((sorted[middle] ?? 0n) < bound) low = middle + 1;
-    else high = middle;
+/** `slots` is an empty hash table, which takes the places of the hashes. */
+function hasRepeat(halves: Int32Array, slots: Int32Array): boolean {
+  const mask = slots.length - 1;
+  for (let at = 0; at < halves.length; at += 2) {
+    let slot = (halves[at + 1] ?? 0) & mask;
+    for (let other; (other = slots[slot] ?? -1) !== -1; slot = (slot + 1) & mask)
+      if (halves[other] === halves[at] && halves[other + 1] === halves[at + 1]) return true;
+    slots[slot] = at;
   }
-  return low;
-}
-
-/** Sorts the hashes in place. Their halves are compared, since reading a BigInt makes an object. */
-function hasRepeat(hashes: BigUint64Array): boolean {
-  const halves = new Int32Array(hashes.sort().buffer, 0, 2 * hashes.length);
-  for (let at = 2; at < halves.length; at += 2)
-    if (halves[at] === halves[at - 2] && halves[at + 1] === halves[at - 1]) return true;
   return false;
 }

@@ -23,11 +23,28 @@ export class TextHash {
     lanes[1] = low;
   }
 
-  /** Like `take`, with all 64 bits, in two places of `halves`. */
-  takeInto(halves: Int32Array, at: number): void {
+  /**
+   * A text that has not been decoded, whose hash is another than `add` would give. It reads four bytes at once, so
+   * `bytes` must go on for four past `end`.
+   */
+  addBytes(bytes: DataView, start: number, end: number): void {
     const { lanes } = this;
-    halves[at] = lanes[0] ?? 0;
-    halves[at + 1] = lanes[1] ?? 0;
+    let high = (lanes[0] ?? 0) + end - start;
+    let low = (lanes[1] ?? 0) ^ (end - start);
+    for (let at = start; at <= end; at += 4) {
+      const word = bytes.getInt32(at, true) & (end - at < 4 ? ~(-1 << (8 * (end - at))) : -1);
+      high = mixed(mixed(high, 0x9e3779b1) ^ word, 0x9e3779b1);
+      low = mixed(mixed(low, 0x85ebca6b) + word, 0x85ebca6b);
+    }
+    lanes[0] = high;
+    lanes[1] = low;
+  }
+
+  /** Like `take`, with all 64 bits. */
+  takeInto(halves: Int32Array): void {
+    const { lanes } = this;
+    halves[0] = lanes[0] ?? 0;
+    halves[1] = lanes[1] ?? 0;
     lanes[0] = lanes[1] = 0;
   }
 
@@ -38,4 +55,9 @@ export class TextHash {
     lanes[0] = lanes[1] = 0;
     return hash;
   }
+}
+
+function mixed(value: number, factor: number): number {
+  const product = Math.imul(value, factor);
+  return product ^ (product >>> 15);
 }

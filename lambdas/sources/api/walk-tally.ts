@@ -2,11 +2,13 @@ import { hasRowPerRecord, type WalkCount } from '../../checks/records.ts';
 import type { RecordBatch } from '../../convert/readers/json/record-table.ts';
 import { sourceError } from '../../errors.ts';
 import type { ApiEntry } from '../../manifest/entry-schema.ts';
-import { RUN_KEYS } from '../../table/key-hashes.ts';
 import { counted } from '../../text.ts';
 import { hashOfRecord } from './fingerprint.ts';
 import { withoutOmitted } from './records.ts';
 import type { Reading, WalkProgress } from './walk.ts';
+
+/** The hashes of this many take 16 MB. */
+const STRETCH_RECORDS = 2_000_000;
 
 /** Counts a walk's records as they go into the table. A record that two pages hold may have taken the place of another. */
 export class WalkTally {
@@ -39,7 +41,7 @@ export class WalkTally {
     this.twins += records.count - (this.omitted - omittedBefore) - page.size;
     for (const hash of page) this.hashes.push(hash);
     // Pages that overlap are near each other, so a long walk is searched in stretches, which bounds the memory.
-    if (this.hashes.length >= RUN_KEYS) this.countRepeats();
+    if (this.hashes.length >= STRETCH_RECORDS) this.countRepeats();
   }
 
   /** Throws if the repeats leave the walk short of a total. Validate holds a walk with a key to its declared total. */

@@ -4,14 +4,14 @@ import { temporaryFolder } from '../../support/lake.ts';
 
 const KEYS = Array.from({ length: 5000 }, (_, at) => [`${at % 70}`, `${Math.floor(at / 70)}`]);
 
-function areAllDistinct(keys: string[][], runKeys?: number) {
-  const hashes = new KeyHashes(temporaryFolder(), runKeys);
+function areAllDistinct(keys: string[][], blockKeys?: number) {
+  const hashes = new KeyHashes(temporaryFolder(), blockKeys);
   for (const key of keys) hashes.add(key);
   return hashes.areAllDistinct();
 }
 
-test.each([undefined, 700, 1000])('one repeat among the keys is found wherever it lies, in runs of %s', (runKeys) => {
-  expect(areAllDistinct(KEYS, runKeys)).toBe(true);
+test.each([undefined, 12, 16])('one repeat among the keys is found wherever it lies, in blocks of %s', (blockKeys) => {
+  expect(areAllDistinct(KEYS, blockKeys)).toBe(true);
   for (const [from, to] of [
     [0, 1],
     [0, 4999],
@@ -19,5 +19,10 @@ test.each([undefined, 700, 1000])('one repeat among the keys is found wherever i
     [1234, 3456],
     [4998, 4999],
   ])
-    expect(areAllDistinct(KEYS.with(to, KEYS[from]), runKeys)).toBe(false);
+    expect(areAllDistinct(KEYS.with(to, KEYS[from]), blockKeys)).toBe(false);
+});
+
+test('no keys are distinct, and many of one key are not', () => {
+  expect(areAllDistinct([])).toBe(true);
+  expect(areAllDistinct(Array(1000).fill(['a']), 16)).toBe(false);
 });
