@@ -1,4 +1,4 @@
-import { readCanonicalCsv } from '../table/csv-reader.ts';
+import { cellsOf, readDataLines } from '../table/csv-reader.ts';
 import { type FileRef, verifiedChunks } from './files.ts';
 import type { ObjectStore } from './storage.ts';
 
@@ -9,11 +9,7 @@ export const rowsOf = (objects: ObjectStore, csv: FileRef): AsyncIterable<string
 
 /** The rows under the header of one of our CSV files, in batches. */
 export async function* dataRows(chunks: AsyncIterable<Uint8Array>, maxCells?: number): AsyncIterable<string[][]> {
-  let isFirst = true;
-  for await (const batch of readCanonicalCsv(chunks, maxCells)) {
-    yield isFirst ? batch.slice(1) : batch;
-    isFirst &&= batch.length === 0;
-  }
+  for await (const lines of readDataLines(chunks)) yield lines.map((line) => cellsOf(line, maxCells));
 }
 
 /** Rows under another header, matched by column name. A column that they lack is empty. */

@@ -3,11 +3,14 @@ import { piecesOf } from '../disk.ts';
 import { pipelineError } from '../errors.ts';
 
 /** Reads back what `CsvWriter` wrote, exactly and in batches, header included. Not for a source's files. */
-export async function* readCanonicalCsv(
-  bytes: AsyncIterable<Uint8Array>,
-  maxCells?: number,
-): AsyncGenerator<string[][]> {
-  for await (const lines of readCanonicalLines(bytes)) yield lines.map((line) => cellsOf(line, maxCells));
+export async function* readCanonicalCsv(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string[][]> {
+  for await (const lines of readCanonicalLines(bytes)) yield lines.map((line) => cellsOf(line));
+}
+
+/** The lines under the header. */
+export async function* readDataLines(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string[]> {
+  let batches = 0;
+  for await (const lines of readCanonicalLines(bytes)) yield batches++ === 0 ? lines.slice(1) : lines;
 }
 
 /** Each row as it is written, without its LF. */

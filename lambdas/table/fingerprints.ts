@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readFromDisk } from '../disk.ts';
-import { cellsOf, readCanonicalLines } from './csv-reader.ts';
+import { cellsOf, readDataLines } from './csv-reader.ts';
 import { pairOff, RowCursor, type TableFile } from './unmatched-rows.ts';
 
 export interface Comparison {
@@ -38,51 +38,53 @@ const fingerprintOf = (text: string): string => hash('sha256', text).slice(0, 32
 export async function writeFingerprints(comparison: Comparison, scratch: string): Promise<Sides> {
   const { old, new: next, key, isKeyPartial, sliceRows = SLICE_ROWS } = comparison;
   const length = Math.ceil((old.rows + next.rows + 1) / sliceRows);
-  const pathsOf = (side: string): string[] =>
-    Array.from({ length }, (_, at) => join(scratch, `${side}-fingerprints-${at}.csv`));
-  const paths = { old: pathsOf('old'), new: pathsOf('new') };
-  if (next.watcher) await showRows(next, next.watcher);
-  const cursorOf = (table: TableFile, add: AddLine): RowCursor => {
+  const filesOf = (side: string): SliceFiles =>
+    new SliceFiles(Array.from({ length }, (_, at) => join(scratch, `${side}-fingerprints-${at}.csv`)));
+  const [oldFiles, newFiles] = [filesOf('old'), filesOf('new')];
+  if (next.watcher)
+    for await (const lines of readDataLines(readFromDisk(next.path)))
+      for (const line of lines) next.watcher.add((max) => cellsOf(line, max));
+  const cursorOf = (table: TableFile, files: SliceFiles): RowCursor => {
     const keyAt = key.map((name) => table.header.indexOf(name));
     const cellsToKey = Math.max(...keyAt) + 1;
     const keyOf = (cells: string[]): string => JSON.stringify(keyAt.map((at) => cells[at]));
     return new RowCursor(table, sharedColumns(comparison), ({ line, content, start, bytes }) => {
       const hashed = fingerprintOf(content);
       const id = key.length > 0 ? fingerprintOf(keyOf(cellsOf(line, cellsToKey))) : hashed;
-      add(parseInt(id.slice(0, 4), 16), `${id},${hashed},${start},${bytes}\n`);
+      files.add(id, `${id},${hashed},${start},${bytes}\n`);
     });
   };
-  await withLines(paths.old, (oldLines) =>
-    withLines(paths.new, async (newLines) => {
-      const cursors = [cursorOf(old, oldLines), cursorOf({ ...next, watcher: undefined }, newLines)] as const;
-      if (!isKeyPartial) return pairOff(...cursors);
-      // Whether a partial key is unique can only be seen from every row.
-      for (const cursor of cursors) await pairOff(cursor);
-    }),
-  );
-  return paths;
+  const cursors = [cursorOf(old, oldFiles), cursorOf({ ...next, watcher: undefined }, newFiles)] as const;
+  // Whether a partial key is unique can only be seen from every row.
+  if (isKeyPartial) for (const cursor of cursors) await pairOff(cursor);
+  else await pairOff(...cursors);
+  oldFiles.flush();
+  newFiles.flush();
+  return { old: oldFiles.paths, new: newFiles.paths };
 }
 
-async function showRows({ path }: TableFile, watcher: NonNullable<TableFile['watcher']>): Promise<void> {
-  let isHeader = true;
-  for await (const lines of readCanonicalLines(readFromDisk(path))) {
-    for (const line of isHeader ? lines.slice(1) : lines) watcher.add((max) => cellsOf(line, max));
-    isHeader = false;
+/** The files of one table's fingerprints. A `CsvWriter` would not do, since a cursor cannot wait for a write. */
+class SliceFiles {
+  private readonly waiting: string[];
+
+  constructor(readonly paths: string[]) {
+    this.waiting = paths.map(() => '');
+    for (const path of paths) writeFileSync(path, '');
   }
-}
 
-/** Lines with the same `spread` go to the same file. */
-type AddLine = (spread: number, line: string) => void;
+  /** An ID's first digits choose its slice. */
+  add(id: string, line: string): void {
+    const slice = parseInt(id.slice(0, 4), 16) % this.paths.length;
+    if ((this.waiting[slice] += line).length >= BUFFERED_LENGTH) this.write(slice);
+  }
 
-/** Lends a function that adds a line to one of the files. */
-async function withLines(paths: string[], produce: (add: AddLine) => Promise<void>): Promise<void> {
-  const files = paths.map((path) => ({ path, text: '' }));
-  for (const path of paths) writeFileSync(path, '');
-  await produce((spread, line) => {
-    const file = files[spread % files.length] as (typeof files)[number];
-    if ((file.text += line).length < BUFFERED_LENGTH) return;
-    appendFileSync(file.path, file.text);
-    file.text = '';
-  });
-  for (const { path, text } of files) appendFileSync(path, text);
+  /** Call it once after the last line. */
+  flush(): void {
+    for (const slice of this.paths.keys()) this.write(slice);
+  }
+
+  private write(slice: number): void {
+    appendFileSync(this.paths[slice] ?? '', this.waiting[slice] ?? '');
+    this.waiting[slice] = '';
+  }
 }

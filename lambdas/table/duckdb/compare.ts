@@ -45,15 +45,15 @@ export async function countChanges(comparison: Comparison, scratch: string): Pro
     return listChanges(comparison, scratch, counted);
   const paths = await writeFingerprints(comparison, scratch);
   const bytes = [...paths.old, ...paths.new].reduce((sum, path) => sum + statSync(path).size, 0);
-  if (bytes <= FEW_FINGERPRINTS_BYTES) return countFew(paths);
-  return withSides(paths, scratch, (engine) => countDifferences(engine, paths));
+  if (bytes <= FEW_FINGERPRINTS_BYTES) return countInMemory(paths);
+  return withSides(paths, scratch, (engine) => countInEngine(engine, paths));
 }
 
 /** Some 10,000 rows, which are counted in less time than DuckDB takes to start. */
 const FEW_FINGERPRINTS_BYTES = 800_000;
 
-/** As `countDifferences`, in memory. */
-function countFew(paths: Sides): Changes {
+/** Gives the counts of `countInEngine` without starting DuckDB. It cannot say which rows differ, and cannot spill. */
+function countInMemory(paths: Sides): Changes {
   const ids = new Map<string, { surplus: number; content: string; differs: boolean }>();
   for (const [files, step] of [
     [paths.old, -1],
@@ -97,7 +97,7 @@ export async function listChanges<T>(
   const paths = await writeFingerprints(comparison, scratch);
   const reported = await withSides(paths, scratch, async (engine) => {
     if (comparison.isKeyPartial && (await hasDuplicateKeys(engine, paths))) return undefined;
-    const counts = await countDifferences(engine, paths);
+    const counts = await countInEngine(engine, paths);
     return { result: await report(counts, differingRows(engine, comparison, counts), comparison.key) };
   });
   if (reported) return reported.result;
@@ -115,8 +115,8 @@ async function hasDuplicateKeys(engine: DuckDBConnection, paths: Sides): Promise
 
 const allReplaced = ({ old, new: next }: Comparison): Changes => ({ added: next.rows, removed: old.rows, changed: 0 });
 
-/** Also makes the table `differences`: for each ID that differs, how many rows each side has. */
-async function countDifferences(engine: DuckDBConnection, paths: Sides): Promise<Changes> {
+/** Counts any number of rows. It leaves the table `differences`: for each ID that differs, how many rows each side has. */
+async function countInEngine(engine: DuckDBConnection, paths: Sides): Promise<Changes> {
   await engine.run('CREATE TEMP TABLE differences (id UUID, old_rows INTEGER, new_rows INTEGER)');
   for (const [slice, path] of paths.old.entries()) {
     const [old, next] = [path, paths.new[slice] ?? ''].map(fingerprintsIn);
