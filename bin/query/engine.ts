@@ -12,7 +12,7 @@ import { openPublished } from '../cli/open-target.ts';
 import type { Target } from '../cli/target.ts';
 import { viewAsOf } from '../export/as-of.ts';
 import { tableNamed, tablesOf } from './names.ts';
-import { SqlViews } from '../../lambdas/modes/sql-views.ts';
+import { forQuery, SqlViews } from '../../lambdas/modes/sql-views.ts';
 
 export interface QueryResult {
   /** `type` is DuckDB's. */
@@ -109,7 +109,7 @@ async function createViews(
       const { view } = await openPublished(target, datasetId(dataset));
       opened.set(dataset, (views = new SqlViews(await viewAsOf(asOf, view), target.objects, scratch, console.error)));
     }
-    const view = await (isHistory ? views.history() : views.current('query'));
+    const view = await (isHistory ? views.history() : views.current(forQuery(engine)));
     await engine.run(`CREATE VIEW ${sqlName(name)} AS ${view.sql}`);
     paths.push(...view.paths);
   }

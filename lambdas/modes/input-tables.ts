@@ -19,7 +19,7 @@ import type { Pin } from '../manifest/input-schema.ts';
 import { isHistory, withHistories } from '../manifest/inputs.ts';
 import type { SqlInputs, SqlView } from '../table/duckdb/entry-sql.ts';
 import type { Context } from '../workflow/context.ts';
-import { SqlViews } from './sql-views.ts';
+import { AS_INPUT, SqlViews } from './sql-views.ts';
 
 /** The inputs of one batch. A derived dataset's download names its own, and any other batch takes those of today. */
 export async function openInputs(
@@ -37,7 +37,7 @@ export async function openInputs(
   const lineage: Lineage[] = [];
   for (const { pin, view } of inputs) {
     const tables = new SqlViews(view, objects, scratch, (message) => observer.notice(message));
-    views.set(pin.table, await (isHistory(pin) ? tables.history() : tables.current('input')));
+    views.set(pin.table, await (isHistory(pin) ? tables.history() : tables.current(AS_INPUT)));
     lineage.push(await lineageOf(pin, view));
   }
   const names = withHistories(inputsOf(entry).map((id) => run.input_names?.[id] ?? ''));

@@ -1,5 +1,6 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { DuckDBConnection } from '@duckdb/node-api';
 import { csvOf, parquetOf, tableForm } from '../lake/commit.ts';
 import { linkToDisk } from '../lake/files.ts';
 import type { SqlView } from '../table/duckdb/entry-sql.ts';
@@ -9,7 +10,7 @@ import { catalogColumnNames, historyTableName } from '../outputs/catalog-table.t
 import { newestVersions } from '../outputs/history/newest-versions.ts';
 import { writeParquet } from '../outputs/parquet.ts';
 import { type ColumnType, TYPE_NAMES } from '../table/declarations.ts';
-import { sqlText, withEngine } from '../table/duckdb/engine.ts';
+import { sqlText } from '../table/duckdb/engine.ts';
 import { lineSizesOf } from '../table/duckdb/line-sizes.ts';
 import { sqlName, typedColumns, type TypedCsv, typedNull } from '../table/duckdb/typed-csv.ts';
 import type { HistoryFiles } from './history-files.ts';
@@ -25,18 +26,42 @@ type FileSource = { sql: string; path: string };
 
 const readParquet = (path: string): FileSource => ({ sql: `read_parquet(${sqlText(path)})`, path });
 
-async function readCsv(table: TypedCsv, folder: string): Promise<FileSource> {
-  const sizes = await lineSizesOf(table.csv);
-  const { source, values } = await withEngine(folder, (engine) => typedColumns(table, sizes, engine));
-  return { sql: `(SELECT ${values.join(', ')} FROM ${source})`, path: table.csv.path };
+/** How a table is read, which differs between a query and a build. */
+interface Reading {
+  /** For a table that has no Parquet. */
+  readCsv(table: TypedCsv, folder: string): Promise<FileSource>;
+  /** What follows a column's value in the SELECT. */
+  castOf(type: ColumnType): string;
+  /** Whether a file is hashed even if it has not been written since its commit. */
+  alwaysHashes: boolean;
 }
 
-async function readAsParquet(table: TypedCsv, folder: string): Promise<FileSource> {
-  const path = join(folder, 'table.parquet');
-  await writeParquet(table, path, folder);
-  await rm(table.csv.path);
-  return readParquet(path);
-}
+const castTo = (type: ColumnType): string => `::${TYPE_NAMES[type].duckdb}`;
+
+/** A query reads a CSV as it lies, and shows an instant as a time in UTC, as Athena does. */
+export const forQuery = (engine: DuckDBConnection): Reading => ({
+  async readCsv(table) {
+    const { source, values } = await typedColumns(table, await lineSizesOf(table.csv), engine);
+    return { sql: `(SELECT ${values.join(', ')} FROM ${source})`, path: table.csv.path };
+  },
+  castOf: castTo,
+  alwaysHashes: false,
+});
+
+/**
+ * An input is always Parquet, so that a build's plan and its order of rows do not depend on the input's `outputs`. It
+ * keeps its instants, and is hashed because what is built from it gets published.
+ */
+export const AS_INPUT: Reading = {
+  async readCsv(table, folder) {
+    const path = join(folder, 'table.parquet');
+    await writeParquet(table, path, folder);
+    await rm(table.csv.path);
+    return readParquet(path);
+  },
+  castOf: (type) => (type === 'datetime' ? '' : castTo(type)),
+  alwaysHashes: true,
+};
 
 /** One dataset as of one commit. */
 export class SqlViews {
@@ -49,11 +74,7 @@ export class SqlViews {
     private readonly warn: (message: string) => void,
   ) {}
 
-  /**
-   * A `query` shows an instant as a time in UTC, as Athena does, and reads a CSV as it lies. An `input` keeps its instants,
-   * and is always Parquet, so that a build's plan and its order of rows do not depend on the input's `outputs`.
-   */
-  async current(use: 'query' | 'input'): Promise<SqlView> {
+  async current(reading: Reading): Promise<SqlView> {
     const { view } = this;
     if (tableForm(view.current) === 'history') {
       const name = historyTableName(view.commit);
@@ -62,19 +83,15 @@ export class SqlViews {
       return newest ? { sql: `WITH ${name} AS (${sql}) ${newest.sql}`, ...files } : NO_COLUMNS;
     }
     const folder = await mkdtemp(join(this.scratch, 'table-'));
-    const { table, objects } = await withFiles(view.current, view, this.objects, folder);
+    const { table, objects, made } = await withFiles(view.current, view, this.objects, folder);
     const { columns } = table;
     if (columns.length === 0) return NO_COLUMNS;
-    // What is built from an input gets published, so an input is always hashed.
-    const storedBy = use === 'query' ? Date.parse((await view.origin()).committed_at) : 0;
+    const storedBy = reading.alwaysHashes ? 0 : Date.parse(made.committed_at);
     const published = parquetOf(table);
     const file = await linkToDisk(objects, published ?? csvOf(table), join(folder, 'table'), storedBy);
-    const read = use === 'query' ? readCsv : readAsParquet;
-    const { sql, path } = published ? readParquet(file.path) : await read({ csv: file, columns }, folder);
+    const { sql, path } = published ? readParquet(file.path) : await reading.readCsv({ csv: file, columns }, folder);
     const names = catalogColumnNames(table);
-    const castOf = (type: ColumnType): string =>
-      use === 'input' && type === 'datetime' ? '' : `::${TYPE_NAMES[type].duckdb}`;
-    const values = columns.map(({ type }, at) => `#${at + 1}${castOf(type)} AS ${sqlName(names[at] ?? '')}`);
+    const values = columns.map(({ type }, at) => `#${at + 1}${reading.castOf(type)} AS ${sqlName(names[at] ?? '')}`);
     return { sql: `SELECT ${values.join(', ')} FROM ${sql}`, paths: [path], width: columns.length };
   }
 

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipelineError } from '../../errors.ts';
-import type { Current } from '../../lake/commit.ts';
+import type { Commit, Current } from '../../lake/commit.ts';
 import { keysBeside } from '../../lake/list-keys.ts';
 import { droppedOf } from '../../lake/dropped-records.ts';
 import type { ObjectStore } from '../../lake/storage.ts';
@@ -10,20 +10,20 @@ import type { DatasetView } from '../../lake/view.ts';
 
 /**
  * A table, and a store that has its files. A merge on read writes none, and a superseded snapshot is removed after a day,
- * so those are made from their windows, under `scratch`.
+ * so those are made from their windows, under `scratch`. `made` is the commit that made the table.
  */
 export async function withFiles(
   table: Current,
   view: DatasetView,
   objects: ObjectStore,
   scratch: string,
-): Promise<{ table: Current; objects: ObjectStore }> {
+): Promise<{ table: Current; objects: ObjectStore; made: Commit }> {
   const merge = await view.at(table.commit_seq);
   const made = merge.commit;
-  if (made.kind !== 'merge') return { table, objects };
+  if (made.kind !== 'merge') return { table, objects, made };
   const [csv] = table.files;
   const stored = await keysBeside(objects, table.files);
-  if (csv && table.files.every(({ key }) => stored.has(key))) return { table, objects };
+  if (csv && table.files.every(({ key }) => stored.has(key))) return { table, objects, made };
 
   const { newestOfEachKey } = await import('./newest.ts');
   const rules = { key: made.primary_key, window: made.ordered_by };
@@ -41,6 +41,7 @@ export async function withFiles(
   return {
     table: { ...table, ...(!csv && { rows: merged.rows, columns: merged.columns }), files: [file] },
     objects: Object.assign(Object.create(objects) as ObjectStore, { open }),
+    made,
   };
 }
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { sqlProblems } from '../../../bin/check/sql-problems.ts';
 import { withFiles } from '../../../lambdas/modes/merge/table-files.ts';
-import { SqlViews } from '../../../lambdas/modes/sql-views.ts';
+import { AS_INPUT, SqlViews } from '../../../lambdas/modes/sql-views.ts';
 import { rowsOf } from '../../../lambdas/lake/tables.ts';
 import { readManifest } from '../../../lambdas/manifest/load.ts';
 import { verifyHistory } from '../../../lambdas/outputs/history/verify.ts';
@@ -19,7 +19,7 @@ async function source(rows, fields, merge = 'snapshot') {
     const [view, scratch] = [await lake.view(), temporaryFolder()];
     const { table, objects } = await withFiles(view.current, view, lake.objects, scratch);
     const exported = (await collect(rowsOf(objects, table.files[0]))).flat();
-    const { sql } = await new SqlViews(view, lake.objects, scratch, () => {}).current();
+    const { sql } = await new SqlViews(view, lake.objects, scratch, () => {}).current(AS_INPUT);
     const queried = await withEngine(scratch, (engine) => allRows(engine, sql));
     const shown = (found) =>
       found
