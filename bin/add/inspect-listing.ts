@@ -11,7 +11,7 @@ import { counted } from '../../lambdas/text.ts';
 import { sniff } from '../../lambdas/verdict/sniff.ts';
 import type { Download } from './download.ts';
 import type { Inspection, SeveralTables } from './inspection.ts';
-import { proposeDiscover, type Series } from './propose-discover.ts';
+import { type FileKind, proposeDiscover, type Series } from './propose-discover.ts';
 import { type Visit, visiting } from './visit.ts';
 
 /** The releases that a web page, a feed or a bucket lists, if it has a series of them. JSON is data unless --discover says otherwise. */
@@ -32,10 +32,9 @@ export async function seriesOn({ file, head }: Download, visit: Visit): Promise<
     : first;
   const urls = links.map((link) => withoutKey(link, key));
   // A page that has a table often links to reports too, so PDFs count only where a listing is surely meant.
-  const pdfs = isBucket || discovers ? urls.filter((url) => /\.pdf$/i.test(new URL(url).pathname)) : [];
-  const series =
-    proposeDiscover(entry.dataset_url, urls, Date.now(), isRaw(entry)) ??
-    proposeDiscover(entry.dataset_url, pdfs, Date.now(), true);
+  const kinds: FileKind[] = [isRaw(entry) ? 'any' : 'data'];
+  if (isBucket || discovers) kinds.push('pdf');
+  const series = proposeDiscover(entry.dataset_url, urls, kinds);
   if (series ?? !(isBucket || discovers)) return series && { ...series, kind: first.kind };
   throw sourceError(
     'no_matching_link',

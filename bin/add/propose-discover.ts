@@ -14,8 +14,13 @@ import type { Entry } from '../../lambdas/manifest/entry-schema.ts';
 import { startOfId } from '../../lambdas/manifest/release-schema.ts';
 import type { Listing } from '../../lambdas/sources/listing/links.ts';
 
-const DATA_FILE = /\.(?:csv|tsv|txt|dat|xls[xmb]?|ods|zip|gz|(?:geo)?jsonl?|dbf|parquet|xml|px|xpt|dta|z?sav)$/i;
-const ANY_FILE = /\.(?!(?:s?html?|php|aspx?|jsp|cfm)$)\w{1,8}$/i;
+/** By the ending of a link's path. */
+const FILE_KINDS = {
+  data: /\.(?:csv|tsv|txt|dat|xls[xmb]?|ods|zip|gz|(?:geo)?jsonl?|dbf|parquet|xml|px|xpt|dta|z?sav)$/i,
+  pdf: /\.pdf$/i,
+  any: /\.(?!(?:s?html?|php|aspx?|jsp|cfm)$)\w{1,8}$/i,
+};
+export type FileKind = keyof typeof FILE_KINDS;
 
 /** What may differ from one release's name to the next. An escape such as %20 is no number. */
 const VARIABLE = RegExp(String.raw`(%[\da-f]{2}|\d+|${MONTH_NAME})`, 'i');
@@ -40,9 +45,23 @@ interface Link {
   pieces: string[];
 }
 
-/** The longest series among a page's links to data files: those whose names differ only in numbers and months. */
-export function proposeDiscover(page: string, links: string[], now = Date.now(), isRaw = false): Series | undefined {
-  const files = links.filter((url) => (isRaw ? ANY_FILE : DATA_FILE).test(new URL(url).pathname));
+/** A series among a page's links, of the first of these kinds of file that has one. */
+export function proposeDiscover(
+  page: string,
+  links: string[],
+  kinds: FileKind[],
+  now = Date.now(),
+): Series | undefined {
+  for (const kind of kinds) {
+    const files = links.filter((url) => FILE_KINDS[kind].test(new URL(url).pathname));
+    const series = longestSeries(page, files, now);
+    if (series) return series;
+  }
+  return undefined;
+}
+
+/** The most files whose names differ only in numbers and months. */
+function longestSeries(page: string, files: string[], now: number): Series | undefined {
   // The folder tells the release only where the file's own name does not.
   for (const steps of [1, 2, 3]) {
     const groups = new Map<string, Link[]>();

@@ -103,6 +103,7 @@ describe('add', () => {
     proposeDiscover(
       'http://localhost/',
       names.map((name) => `http://localhost/t_${name}.csv`),
+      ['data'],
       Date.parse(NOW),
     );
 
