@@ -1,6 +1,8 @@
 import { basename } from 'node:path';
 import { Readable } from 'node:stream';
 import { z } from 'zod';
+import { combined } from '../../lambdas/advice.ts';
+import { columnChecks } from '../../lambdas/checks/declared.ts';
 import type { NamedFile } from '../../lambdas/convert/read-file.ts';
 import type { WriteChunk } from '../../lambdas/convert/write-table.ts';
 import { configError, sourceError } from '../../lambdas/errors.ts';
@@ -8,7 +10,6 @@ import type { Entry } from '../../lambdas/manifest/entry-schema.ts';
 import { withScratch } from '../../lambdas/scratch.ts';
 import type { Conversion } from '../../lambdas/table/conversion.ts';
 import { type TableSettings, tableSettingsShape } from '../../lambdas/table/declarations.ts';
-import { counted, excerpt, listed } from '../../lambdas/text.ts';
 import { DEFAULTS } from '../cli/options.ts';
 import { requireFile } from './files.ts';
 import { type Row, typedRows } from './rows.ts';
@@ -56,8 +57,8 @@ export async function convert(
   const settings = parseSettings(options.settings);
   if (settings.sql) throw configError('bad_option', 'settings.sql needs an entry.');
   const conversion = await convertFile(file, settings, write, { profile: options.infersTypes ?? true });
-  const faults = faultsOf(conversion);
-  if (faults.length > 0) throw sourceError('invalid_table', `${file.name}: ${faults.join(' ')}`);
+  const faults = combined([...columnChecks(conversion)]);
+  if (faults.message) throw sourceError('invalid_table', `${file.name}: ${faults.message}`, faults);
   return conversion;
 }
 
@@ -95,14 +96,4 @@ export async function entryWith(
   const { datasets } = loadManifest(manifest);
   const entry = await withScratch((scratch) => entryFor(id, datasets, file, scratch));
   return [{ ...entry, ...Object.fromEntries(given) }, inputNamesOf(entry, datasets)];
-}
-
-function faultsOf({ missing_required: missing, misfits }: Conversion): string[] {
-  const absent = missing.length > 0 ? [`Required columns are missing: ${listed(missing)}.`] : [];
-  const unfit = misfits.map(({ column, type, count, samples: [sample] }) => {
-    const example = `"${excerpt(sample?.value ?? '', 40)}" in data row ${sample?.row}`;
-    return `Column ${column} is declared ${type}, which ${counted(count, 'value')} would not fit, such as ${example}.`;
-  });
-  const faults = [...absent, ...unfit];
-  return faults.length > 0 ? [...faults, 'Check the file and the parser.'] : [];
 }

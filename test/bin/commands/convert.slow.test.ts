@@ -65,7 +65,7 @@ it.each([
   [['absent.csv'], 1, /no such file/],
   [['.'], 1, /a folder/],
   [['page.xlsx'], 1, /page\.xlsx: This is an HTML/],
-  [['a.csv', '--parser', 'oews'], 1, /Required columns are missing: occ_code/],
+  [['a.csv', '--parser', 'oews'], 1, /Required column "occ_code" is absent/],
   [['a.csv', '--parser', 'oes'], 2, /Did you mean oews/],
   [['a.csv', '--encoding', 'klingon'], 2, /--encoding: Unknown/],
   [['a.csv', '--header-row', 'one'], 2, /--header-row takes/],
