@@ -8,7 +8,6 @@ import {
   Stack,
 } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
-import { configError } from '../lambdas/errors.ts';
 import { requireCertificates } from '../lambdas/manifest/certificates.ts';
 import { readManifest } from '../lambdas/manifest/load.ts';
 import { requireContact } from '../lambdas/manifest/schema.ts';
@@ -21,6 +20,7 @@ import { addAlarms, addDashboard, createAlarmTopic } from './monitoring.ts';
 import { acknowledgeNagFindings } from './nag.ts';
 import { type OutputName, OUTPUTS } from './outputs.ts';
 import { checkProps, type LandfallProps } from './props.ts';
+import { refuse } from './refuse.ts';
 import { Schedules } from './schedules.ts';
 import { Storage } from './storage.ts';
 import { Workflow } from './workflow.ts';
@@ -45,7 +45,7 @@ export class Landfall extends Construct {
     if (
       stack.node.findAll().some((other) => other instanceof Landfall && other !== this && Stack.of(other) === stack)
     ) {
-      throw configError('bad_props', 'A stack holds one Landfall, since secrets and --stack go by its name.');
+      refuse('A stack holds one Landfall, since secrets and --stack go by its name.');
     }
     const { manifest, plugins } = readManifest(props.manifest, { contact: process.env.LANDFALL_CONTACT });
     requireContact(manifest);

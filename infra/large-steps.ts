@@ -1,6 +1,6 @@
 // The `largeSteps` prop: its defaults, and the sizes that Fargate accepts.
 import type { aws_ecs as ecs } from 'aws-cdk-lib';
-import { configError } from '../lambdas/errors.ts';
+import { refuse } from './refuse.ts';
 
 export interface LargeSteps {
   /**
@@ -50,28 +50,26 @@ const DISK = { least: 21, most: 200 };
 const HOURS = { least: 1, most: 48 };
 const FIELDS = ['cpu', 'memory', 'disk', 'hours', 'image'];
 
-function refuse(message: string): never {
-  throw configError('bad_props', `largeSteps${message}`);
-}
-
 function requireIn({ least, most, step = 1 }: Range, name: string, value: number, unit: string): void {
   if (Number.isInteger(value) && value >= least && value <= most && value % step === 0) return;
   const kind = step === 1 ? 'a whole number' : `a multiple of ${step}`;
-  refuse(`.${name} is ${JSON.stringify(value)}. Give ${kind} from ${least} to ${most}, in ${unit}.`);
+  refuse(`largeSteps.${name} is ${JSON.stringify(value)}. Give ${kind} from ${least} to ${most}, in ${unit}.`);
 }
 
 /** Undefined if every step stays in Lambda. */
 export function taskSizeOf(prop: boolean | LargeSteps = false): TaskSize | undefined {
   if (prop === false) return undefined;
   const given = prop === true ? {} : prop;
-  if (typeof given !== 'object' || given === null) refuse(' must be true, false or { cpu, memory, disk }.');
+  if (typeof given !== 'object' || given === null) refuse('largeSteps must be true, false or { cpu, memory, disk }.');
   const unknown = Object.keys(given).find((field) => !FIELDS.includes(field));
-  if (unknown) refuse(` has no field ${unknown}. Its fields are ${FIELDS.join(', ')}.`);
-  if (typeof given.image === 'string') refuse('.image must be an ecs.ContainerImage, such as fromEcrRepository gives.');
+  if (unknown) refuse(`largeSteps has no field ${unknown}. Its fields are ${FIELDS.join(', ')}.`);
+  if (typeof given.image === 'string')
+    refuse('largeSteps.image must be an ecs.ContainerImage, such as fromEcrRepository gives.');
 
   const [enough = 16] = [...MEMORY_BY_CPU].find(([cpu, { most }]) => cpu >= 2 && most >= (given.memory ?? 0)) ?? [];
   const { cpu = enough, memory = 4 * cpu, disk = DISK.most, hours = 6 } = given;
-  const memories = MEMORY_BY_CPU.get(cpu) ?? refuse(`.cpu is ${JSON.stringify(cpu)}. Give 1, 2, 4, 8 or 16, in vCPUs.`);
+  const memories =
+    MEMORY_BY_CPU.get(cpu) ?? refuse(`largeSteps.cpu is ${JSON.stringify(cpu)}. Give 1, 2, 4, 8 or 16, in vCPUs.`);
   requireIn(memories, 'memory', memory, `GiB, as Fargate allows with cpu: ${cpu}`);
   requireIn(DISK, 'disk', disk, 'GiB');
   requireIn(HOURS, 'hours', hours, 'hours');

@@ -1,8 +1,8 @@
 import { type aws_ec2 as ec2, type aws_kms as kms, type aws_sns as sns, type Duration, Token } from 'aws-cdk-lib';
-import { configError } from '../lambdas/errors.ts';
 import type { Manifest } from '../lambdas/manifest/schema.ts';
 import type { LargeSteps } from './large-steps.ts';
 import { checkRawExpiry } from './raw-expiry.ts';
+import { refuse } from './refuse.ts';
 
 export interface LandfallProps {
   /** The path of the manifest. It is read and checked at synthesis. */
@@ -91,10 +91,6 @@ const RAW_STORAGE_CLASSES = ['INTELLIGENT_TIERING', 'STANDARD_IA', 'GLACIER_IR']
 /** A token has no value until the deploy, so it passes. */
 const isNot = (form: RegExp, text: string | undefined): boolean =>
   text !== undefined && !Token.isUnresolved(text) && !form.test(text);
-
-function refuse(message: string): never {
-  throw configError('bad_props', message);
-}
 
 /** Refuses at synthesis what would otherwise fail in the middle of a deploy, or silently do nothing. */
 export function checkProps(props: LandfallProps, manifest: Manifest): void {

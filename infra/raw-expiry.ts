@@ -1,11 +1,11 @@
 // The `rawExpiry` prop: which names it takes, and which keys then expire.
 import { type aws_s3 as s3, Duration } from 'aws-cdk-lib';
 import { distance } from 'fastest-levenshtein';
-import { configError } from '../lambdas/errors.ts';
 import { datasetId } from '../lambdas/manifest/dataset-names.ts';
 import type { Entry } from '../lambdas/manifest/entry-schema.ts';
 import { name as nameSchema } from '../lambdas/manifest/fields.ts';
 import { declaredTables, entryBehind } from '../lambdas/manifest/tables.ts';
+import { refuse } from './refuse.ts';
 
 type RawExpiry = Readonly<Record<string, Duration>>;
 
@@ -21,9 +21,6 @@ export const departedNames = (rawExpiry: RawExpiry, entries: Entry[]): string[] 
   Object.keys(rawExpiry).filter((name) => !namesIn(entries).includes(name));
 
 export function checkRawExpiry(rawExpiry: RawExpiry, entries: Entry[]): void {
-  const refuse = (message: string): never => {
-    throw configError('bad_props', message);
-  };
   for (const name of departedNames(rawExpiry, entries)) {
     const fault = faultOfDeparted(name, rawExpiry, entries);
     if (fault) refuse(`rawExpiry names ${name}, ${fault}`);
