@@ -4,18 +4,21 @@ import { gapBetween, hasPageNumber, isInMargin, looksLike, textSizeOf } from './
 import type { Box, Page } from './page.ts';
 import type { TableOnPage } from './same-columns.ts';
 import type { PageTable, TextLine } from './tables/index.ts';
+import { TABLE_WORDS } from './tables/vocabulary.ts';
 import { takeWhile } from '../../lists.ts';
 
-const TABLE_WORDS =
-  wordList(`table, tab., tableau, tabelle, tabla, cuadro, tabela, quadro, tabel, tabell, tabella, tavola,
-  taulukko, tablica, tabulka, таблица, πίνακας, exhibit, schedule, statement, 表, 표`);
+/** Beside a table that has been found, more words can be trusted. Within one, "Schedule 1" may label a row. */
+const LABEL_WORDS = [
+  ...TABLE_WORDS,
+  ...wordList('tavola, taulukko, tablica, tabulka, таблица, πίνακας, schedule, statement, 表, 표'),
+];
 const CONTINUED_WORDS =
   wordList(`continued, continues, continuation, concluded, cont'd, cont’d, contd, cont., con., suite,
   fortsetzung, continuación, continuação, continua, segue, vervolg, forts.`);
 
 /** "Table 3", "Appendix Table B-1a", "Table IV". */
 const LABEL = RegExp(
-  String.raw`^(?:\p{L}+ )??${anyOf(TABLE_WORDS)} ?(?:no\.? ?)?(?:(?:[a-z]{1,3}[-–. ]?)?\d+(?:[-–.]\d+)*(?:[-.]?[a-z](?!\p{L}))?|(?:[ivx]+|[a-z])(?![\p{L}\d]))`,
+  String.raw`^(?:\p{L}+ )??${anyOf(LABEL_WORDS)} ?(?:no\.? ?)?(?:(?:[a-z]{1,3}[-–. ]?)?\d+(?:[-–.]\d+)*(?:[-.]?[a-z](?!\p{L}))?|(?:[ivx]+|[a-z])(?![\p{L}\d]))`,
   'iu',
 );
 const CONTINUED = RegExp(

@@ -1,6 +1,6 @@
 // What a short text looks like: a figure, a caption, the mark of a list. Figures are told more strictly than by
 // layout/cell-kinds.ts, where the cells are known: here "12 14" must be two figures and "12 140" one.
-import { anyOf, JOINING_WORDS, NOTE_LABELS } from '../../../layout/vocabulary.ts';
+import { anyOf, JOINING_WORDS, NOTE_LABELS, wordList } from '../../../layout/vocabulary.ts';
 
 const NUMBER = String.raw`(?:\d{1,3}(?: \d{3})+(?:[.,]\d+)?|[.,]?\d+(?:[.,'’]\d+)*)`;
 const FIGURE = new RegExp(
@@ -9,6 +9,15 @@ const FIGURE = new RegExp(
 );
 const AFTER_FIGURE = /(?: ?[([][^\p{L}([]+[)\]]\**| (?:[mb]illion|bn|m))$/u;
 const PLACEHOLDER = /^\(?(?:[-−–—.…:*†‡#]{1,3}|[xX]|n[./]?a\.?|N[./]?A\.?)\)?$/;
+/** The words that start a table's caption, wherever on a page they stand. */
+export const TABLE_WORDS = wordList(
+  'table, tab., tableau, tabelle, tabla, cuadro, tabela, quadro, tabel, tabell, tabella, exhibit',
+);
+const CHART_WORDS = wordList('figure, fig., chart, graph');
+const CAPTION = new RegExp(
+  String.raw`^(?:(?:appendix|annex|supplementary) )?${anyOf([...TABLE_WORDS, ...CHART_WORDS])}(?: [A-Z]{0,3})?[-. ]?(?:\d|[IVX]+\b)`,
+  'i',
+);
 const NOTE = new RegExp(`^${anyOf(NOTE_LABELS)} ?[:.]`, 'iu');
 const UNFINISHED = new RegExp(String.raw`(?:\S[-–,/]|&| ${anyOf([...JOINING_WORDS, 'on'])})$`, 'u');
 
@@ -21,10 +30,7 @@ export const isValue = (text: string): boolean =>
 
 export const isYear = (text: string): boolean => /^(?:19|20)\d\d\**$/.test(text);
 
-export const isCaption = (text: string): boolean =>
-  /^(?:(?:appendix|annex|supplementary) )?(?:tab(?:le|leau|elle|ella|ela|el|la|ell|\.)|cuadro|quadro|exhibit|figure|fig\.|chart|graph)(?: [A-Z]{0,3})?[-. ]?(?:\d|[IVX]+\b)/i.test(
-    text,
-  );
+export const isCaption = (text: string): boolean => CAPTION.test(text);
 
 export const isNote = (text: string): boolean => NOTE.test(text);
 
