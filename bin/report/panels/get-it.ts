@@ -23,7 +23,7 @@ const hint = (text: string): Html => markup`<p class="quiet">${text}</p>`;
 
 export function getItPanel(story: Story, current: Current, context: ReportContext): Html {
   const { dataset, releases } = story;
-  const table = withFiles(describeTable(dataset, current, context.objects), story, current, context);
+  const table = withReadablePaths(describeTable(dataset, current, context.objects), story, current, context);
   const name = sqlIdentifier(table.name);
   const columns =
     table.columns.length > MAX_NAMED_COLUMNS
@@ -67,7 +67,7 @@ export function getItPanel(story: Story, current: Current, context: ReportContex
 }
 
 /** The files under current/ follow every new release. A store that lacks them gets the commit's own. */
-function withFiles(
+function withReadablePaths(
   table: DescribedTable,
   { head }: Story,
   current: Current,
