@@ -4,6 +4,7 @@ import { createRequire, isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { cachedDataVersionTag } from 'node:v8';
 import { Script } from 'node:vm';
+import { ifPossible } from '../../lambdas/ignoring.ts';
 
 const require = createRequire(import.meta.url);
 // Importing one of Node's modules would also load all that it otherwise loads on demand.
@@ -24,6 +25,7 @@ export function scriptLoader(folder: string): Load {
     const filename = join(folder, 'scripts', name);
     const source = fs.readFileSync(filename);
     const sourceSum = crc32(source);
+    // Without its cache, as in a read-only installation, a command only starts more slowly.
     const cachedData = ifPossible(() => readCode(join(cache, name), sourceSum));
     const script = new Script(source.toString(), { filename, ...(cachedData && { cachedData }) });
     if (!cachedData || script.cachedDataRejected) uncached.set(name, { script, sourceSum });
@@ -64,13 +66,4 @@ function writeCode(path: string, code: Buffer, sourceSum: number): void {
   const checksum = Buffer.alloc(CHECKSUM_BYTES);
   checksum.writeUInt32LE(crc32(code, sourceSum));
   fs.writeFileSync(path, Buffer.concat([code, checksum]));
-}
-
-/** Without its cache, as in a read-only installation, a command only starts more slowly. */
-function ifPossible<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }

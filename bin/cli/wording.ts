@@ -1,6 +1,7 @@
 import { constants, realpathSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { shellWord, type Wording } from '../../lambdas/advice.ts';
+import { ifPossible } from '../../lambdas/ignoring.ts';
 import { targetFlags, type TargetOptions } from './options.ts';
 
 /** What a suggested command needs, to work when it is pasted into the shell that ran this one. */
@@ -23,10 +24,4 @@ export function programWords(): string {
   return statSync(script).mode & constants.S_IXOTH ? shellWord(script) : `node ${shellWord(script)}`;
 }
 
-function realPathOf(path: string): string | undefined {
-  try {
-    return realpathSync(path);
-  } catch {
-    return undefined;
-  }
-}
+const realPathOf = (path: string): string | undefined => ifPossible(() => realpathSync(path));

@@ -1,5 +1,6 @@
 import contentDisposition from 'content-disposition';
 import { type Problem, sourceError } from '../errors.ts';
+import { ifPossible } from '../ignoring.ts';
 import { isS3Host } from '../s3-addresses.ts';
 import { excerpt } from '../text.ts';
 import { readErrorBody } from './body.ts';
@@ -75,17 +76,9 @@ export const withoutSession = (path: string): string => path.replace(/;jsessioni
 /** What a browser would call the download. */
 export function downloadName({ headers, url }: HttpResponse): string {
   const inPath = withoutSession(url.pathname).split('/').findLast(Boolean) ?? 'download';
+  // A malformed name is no reason to refuse a file.
   const name =
-    attempt(() => contentDisposition.parse(headers['content-disposition'] ?? '').parameters.filename) ??
-    attempt(() => decodeURIComponent(inPath));
+    ifPossible(() => contentDisposition.parse(headers['content-disposition'] ?? '').parameters.filename) ??
+    ifPossible(() => decodeURIComponent(inPath));
   return (name ?? inPath).split(/[/\\]/).findLast(Boolean) ?? 'download';
-}
-
-/** A malformed name is no reason to refuse a file. */
-function attempt(read: () => string | undefined): string | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }

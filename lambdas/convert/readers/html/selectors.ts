@@ -1,6 +1,7 @@
 import { compile, type Options } from 'css-select';
 import { isTraversal, parse, type Selector, SelectorType } from 'css-what';
 import nthCheck from 'nth-check';
+import { ifPossible } from '../../../ignoring.ts';
 import type { Element } from './elements.ts';
 
 export interface CompiledSelector {
@@ -36,23 +37,15 @@ const NEVER = (): boolean => false;
 
 /** The selectors of a rule, without those that are not valid or cannot be judged while the page streams by. */
 export function compileSelectors(list: string): CompiledSelector[] {
-  return (attempt(() => parse(list)) ?? []).flatMap(
+  // A browser too passes over a selector that it does not understand.
+  return (ifPossible(() => parse(list)) ?? []).flatMap(
     (tokens) =>
-      attempt(() => {
+      ifPossible(() => {
         const facts = { specificity: specificityOf(tokens), key: keyOf(tokens) };
         const pseudos = { focus: NEVER, 'focus-within': NEVER, target: NEVER };
         return { ...facts, matches: compile([forStreaming(tokens, pseudos)], { adapter, pseudos }) };
       }) ?? [],
   );
-}
-
-/** A browser too passes over a selector that it does not understand. */
-function attempt<Result>(work: () => Result): Result | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }
 
 /** css-select finds an element's place by counting its siblings. Ours know their place, so `pseudos` gains a test of it. */
