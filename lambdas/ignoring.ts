@@ -9,12 +9,3 @@ export const ignoring =
     if (!expected.some((kind) => (typeof kind === 'string' ? codeOf(error) === kind : error instanceof kind)))
       throw error;
   };
-
-/** The result of `work`, or undefined if it throws anything at all. */
-export function ifPossible<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}

@@ -4,7 +4,7 @@ import { createRequire, isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { cachedDataVersionTag } from 'node:v8';
 import { Script } from 'node:vm';
-import { ifPossible } from '../../lambdas/ignoring.ts';
+import { ifPossible } from '../../lambdas/if-possible.ts';
 
 const require = createRequire(import.meta.url);
 // Importing one of Node's modules would also load all that it otherwise loads on demand.

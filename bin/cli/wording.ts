@@ -1,7 +1,7 @@
 import { constants, realpathSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { shellWord, type Wording } from '../../lambdas/advice.ts';
-import { ifPossible } from '../../lambdas/ignoring.ts';
+import { ifPossible } from '../../lambdas/if-possible.ts';
 import { targetFlags, type TargetOptions } from './options.ts';
 
 /** What a suggested command needs, to work when it is pasted into the shell that ran this one. */

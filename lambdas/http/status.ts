@@ -1,6 +1,6 @@
 import contentDisposition from 'content-disposition';
 import { type Problem, sourceError } from '../errors.ts';
-import { ifPossible } from '../ignoring.ts';
+import { ifPossible } from '../if-possible.ts';
 import { isS3Host } from '../s3-addresses.ts';
 import { excerpt } from '../text.ts';
 import { readErrorBody } from './body.ts';

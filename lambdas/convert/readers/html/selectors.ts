@@ -1,7 +1,7 @@
 import { compile, type Options } from 'css-select';
 import { isTraversal, parse, type Selector, SelectorType } from 'css-what';
 import nthCheck from 'nth-check';
-import { ifPossible } from '../../../ignoring.ts';
+import { ifPossible } from '../../../if-possible.ts';
 import type { Element } from './elements.ts';
 
 export interface CompiledSelector {
