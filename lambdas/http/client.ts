@@ -5,7 +5,7 @@ import { Cookies } from './cookies.ts';
 import { type Identity, identityHeaders } from './identity.ts';
 import { Job, type SuspendedJob, suspendedJobSchema } from './job.ts';
 import { type HttpRequest, type HttpResponse, Retryable } from './messages.ts';
-import { mirrored, type Network, proxyOf } from './network.ts';
+import { mirrored, type Network } from './network.ts';
 import { quotaWait, retryAfter } from './pacing.ts';
 import { Redactor } from './redaction.ts';
 import { MAX_REDIRECTS, redirected } from './redirects.ts';
@@ -262,7 +262,7 @@ export class HttpClient {
 
   /** Tells the redactor of the private values that a request for `url` carries, cookies aside. */
   private conceal(url: URL, asked: URL, foundOn: URL): void {
-    for (const secret of proxyOf(url, this.services.network)?.secrets ?? []) this.redactor.addPrivate(secret);
+    for (const secret of this.transport.proxyOf(url)?.secrets ?? []) this.redactor.addPrivate(secret);
     const isRedirect = url !== asked;
     this.redactor.addSignatures(url, isRedirect ? asked : foundOn, isRedirect);
   }

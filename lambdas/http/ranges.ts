@@ -24,8 +24,8 @@ const identityOf = ({ url, headers }: Head): string =>
 export function versionOf(response: Head): Version | undefined {
   const { etag, 'last-modified': last_modified, date = '', 'accept-ranges': ranges } = response.headers;
   // A file may change twice within the second of its Last-Modified, so that second must be over.
-  const age = (): number => DateTime.fromHTTP(date).toMillis() - DateTime.fromHTTP(last_modified ?? '').toMillis();
-  const isStrong = etag ? !/^W\//i.test(etag) : age() >= 1000;
+  const age = (modified: string): number => DateTime.fromHTTP(date).toMillis() - DateTime.fromHTTP(modified).toMillis();
+  const isStrong = etag ? !/^W\//i.test(etag) : last_modified !== undefined && age(last_modified) >= 1000;
   return isStrong && ranges !== 'none' ? { identity: identityOf(response), etag, last_modified } : undefined;
 }
 

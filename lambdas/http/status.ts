@@ -76,9 +76,9 @@ export const withoutSession = (path: string): string => path.replace(/;jsessioni
 /** What a browser would call the download. */
 export function downloadName({ headers, url }: HttpResponse): string {
   const inPath = withoutSession(url.pathname).split('/').findLast(Boolean) ?? 'download';
+  const disposition = headers['content-disposition'];
   // A malformed name is no reason to refuse a file.
-  const name =
-    ifPossible(() => contentDisposition.parse(headers['content-disposition'] ?? '').parameters.filename) ??
-    ifPossible(() => decodeURIComponent(inPath));
+  const given = disposition ? ifPossible(() => contentDisposition.parse(disposition).parameters.filename) : undefined;
+  const name = given ?? ifPossible(() => decodeURIComponent(inPath));
   return (name ?? inPath).split(/[/\\]/).findLast(Boolean) ?? 'download';
 }

@@ -20,6 +20,8 @@ export interface Exchange extends Omit<HttpResponse, 'url'> {
 /** Single HTTP exchanges: no redirect, retry or pacing. TLS is always verified. */
 export class Transport {
   private readonly routes: Routes;
+  /** By origin. Reading the environment for each request is slow. */
+  private readonly proxies = new Map<string, Proxy | undefined>();
 
   constructor(
     private readonly network: Network,
@@ -34,7 +36,7 @@ export class Transport {
    */
   async exchange(request: HttpRequest, timeLimit: number, from?: URL, certificates?: string): Promise<Exchange> {
     const url = mirrored(request.url, this.network);
-    const proxy = proxyOf(request.url, this.network);
+    const proxy = this.proxyOf(request.url);
     const host = proxy ? `${request.url.host} through ${proxyName(proxy)}` : request.url.host;
     const wire = new Wire();
     const timer = setTimeout(() => wire.abort(new OutOfTime(host)), Math.min(timeLimit, MAX_TIMER));
@@ -58,12 +60,11 @@ export class Transport {
         wire.abort();
         throw proxyRefusal(407, proxy, url.host);
       }
-      const { 'set-cookie': cookies = [], 'set-cookie2': _, ...others } = response.headers;
-      const headers = flattenHeaders(others);
+      const headers = flattenHeaders(response.headers);
       return {
         status: response.status,
         headers,
-        cookies: [cookies].flat(),
+        cookies: [response.headers['set-cookie'] ?? []].flat(),
         endsByClosing: !('content-length' in headers) && !/chunked/i.test(headers['transfer-encoding'] ?? ''),
         encodedBody: () => wire.chunks(host),
         body: (limit) => decodedBody(wire.chunks(host), headers, limit, host),
@@ -78,6 +79,12 @@ export class Transport {
     }
   }
 
+  proxyOf(url: URL): Proxy | undefined {
+    const { origin } = url;
+    if (!this.proxies.has(origin)) this.proxies.set(origin, proxyOf(url, this.network));
+    return this.proxies.get(origin);
+  }
+
   close(): Promise<void> {
     return this.routes.close();
   }
@@ -90,7 +97,7 @@ export class Transport {
   /** Behind a proxy, outside names often resolve only there. Such a name has no known address. */
   private async knownAddresses(url: URL): Promise<LookupAddress[]> {
     const lookup = addressesOf(mirrored(url, this.network).hostname, this.network);
-    return proxyOf(url, this.network) ? lookup.catch(() => []) : lookup;
+    return this.proxyOf(url) ? lookup.catch(() => []) : lookup;
   }
 }
 
@@ -106,9 +113,11 @@ const forwarded = (sent: Sent, url: URL, proxy: Proxy): Sent => ({
   headers: { host: url.host, ...sent.headers, ...proxy.headers },
 });
 
+/** Without the cookies. */
 function flattenHeaders(headers: Record<string, string | string[] | undefined>): ResponseHeaders {
   const flat: ResponseHeaders = {};
   for (const [name, value = ''] of Object.entries(headers)) {
+    if (name === 'set-cookie' || name === 'set-cookie2') continue;
     // Some servers send one Location twice.
     const joined = typeof value === 'string' ? value : [...(name === 'location' ? new Set(value) : value)].join(', ');
     flat[name] = name === 'location' || name === 'link' ? asAddress(joined) : joined;

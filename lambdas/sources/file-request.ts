@@ -1,6 +1,6 @@
 import type { Delivery, HttpClient, SendOptions } from '../http/client.ts';
 import type { HttpRequest, HttpResponse } from '../http/messages.ts';
-import { apiSchema } from '../manifest/api-schema.ts';
+import { type Api, apiSchema } from '../manifest/api-schema.ts';
 import type { Entry } from '../manifest/entry-schema.ts';
 import { fillRelease } from '../manifest/fields.ts';
 import { spellRelease } from '../manifest/release-schema.ts';
@@ -8,6 +8,9 @@ import type { Context } from '../workflow/context.ts';
 import { Credentials } from './api/credentials.ts';
 import type { ListValues } from './api/for-each.ts';
 import { buildRequest } from './api/request.ts';
+
+/** Every part of a release has the same settings, so the last ones are kept. */
+let latest: { settings: string; api: Api } | undefined;
 
 /** The request for the entry's own address or a discovered link, without credentials. `release` fills a calendar's placeholders, and `values` a part's. */
 export function requestFor(
@@ -25,15 +28,16 @@ export function requestFor(
     fillRelease(text, (format) => encode(spellRelease(release ?? '', format)));
   // The lists may have thousands of values, and there is a request for each.
   const { for_each = {}, ...templates } = entry.request ?? {};
-  const settings: unknown = JSON.parse(JSON.stringify(templates), (_, value: unknown) =>
+  const settings = JSON.stringify(templates, (_, value: unknown) =>
     typeof value === 'string' ? filled(value) : value,
   );
+  if (latest?.settings !== settings) latest = { settings, api: apiSchema.parse(JSON.parse(settings)) };
   // A slash in the format is a step of the path, as in {release:yyyy/MM}.
   const template =
     link === undefined
       ? filled(url, (value) => encodeURIComponent(value).replaceAll('%2F', '/'))
       : link.replace(/[{}]/g, encodeURIComponent);
-  return buildRequest(template, { ...apiSchema.parse(settings), for_each }, { values, window: undefined }, {});
+  return buildRequest(template, { ...latest.api, for_each }, { values, window: undefined }, {});
 }
 
 /** The request for a page of links, which is a GET even where the entry's files take a POST. */

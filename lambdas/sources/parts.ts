@@ -13,7 +13,7 @@ import { adoptFile, partName, type PartRef, partRefSchema, type Receipt, storeRa
 import { readRecord } from '../lake/records.ts';
 import { spellingsOf, unmatchedRelease } from '../lake/releases.ts';
 import { entryOfPart, nameOfPart } from '../manifest/overrides.ts';
-import { withScratch } from '../scratch.ts';
+import { type LendScratch, withScratchPool } from '../scratch.ts';
 import { uniqueNames } from '../table/names.ts';
 import { excerpt } from '../text.ts';
 import type { Context } from '../workflow/context.ts';
@@ -73,7 +73,7 @@ export async function fetchParts(wanted: WantedPart[], task: FetchTask, context:
   if (entry.release && batch.source_release_id === null) throw unmatchedRelease(entry.dataset_url);
   const own = { source_release_id: batch.source_release_id ?? (await releaseOfPull(task, run)), run_id: batch.run_id };
   const years = await RecentYears.of(wanted, task, context);
-  const { stored, absent } = await fetchEach(wanted, own, years, task, context);
+  const { stored, absent } = await withScratchPool((lend) => fetchEach(wanted, own, years, lend, task, context));
   const asBody = (file: PartRef): PartRef & FileBody => ({
     ...file,
     name: fileNameOf(file),
@@ -99,13 +99,14 @@ async function fetchEach(
   wanted: WantedPart[],
   own: BatchRef,
   years: RecentYears | undefined,
+  lend: LendScratch,
   task: FetchTask,
   context: Context,
 ): Promise<{ stored: PartRef[]; absent: AbsentPart[] }> {
   const { batch } = task;
   const stored = partRefSchema.array().parse(task.partial?.bodies ?? []);
   const absent = progressSchema.safeParse(task.partial?.progress).data?.absent ?? [];
-  const isStored = storedTest(context);
+  const shared = { own, lend, isStored: storedTest(context) };
   /** Parts end in any order. One that is stored ahead of its turn is found again by the next invocation. */
   const ended = new Map<number, Receipt | AbsentPart>();
 
@@ -128,7 +129,7 @@ async function fetchEach(
     const part = wanted[at] as WantedPart;
     // A site may say "not found" with a page of its own, which only a batch that may be absent takes at its word.
     const asked = years?.mayBeAbsent(part) ? { ...lane, batch: { ...batch, absence: 'expected' as const } } : lane;
-    return fetchPart(part, at + 1, own, isStored, asked, share);
+    return fetchPart(part, at + 1, shared, asked, share);
   }
 
   async function explain(error: unknown, at: number, lane: FetchTask): Promise<AbsentPart> {
@@ -160,12 +161,17 @@ async function hasLaterPart({ length }: WantedPart[], fetchOne: (at: number) => 
   return false;
 }
 
+interface SharedByParts {
+  own: BatchRef;
+  lend: LendScratch;
+  isStored(this: void, key: string): Promise<boolean>;
+}
+
 /** Returns the receipt of the part's stored bytes, which may be an earlier download's. */
 async function fetchPart(
   { name, link, values, download }: WantedPart,
   number: number,
-  own: BatchRef,
-  isStored: (key: string) => Promise<boolean>,
+  { own, lend, isStored }: SharedByParts,
   task: FetchTask,
   context: Context,
 ): Promise<Receipt> {
@@ -180,7 +186,7 @@ async function fetchPart(
   const last = found && !run.input.force && (await isStored(found.stored.key)) ? found : undefined;
   const known = last && { ...last.seen, validators: validatorsOf(last.seen) };
 
-  const part = await withScratch(async (scratch) => {
+  const part = await lend(async (scratch) => {
     const downloaded = entry.fetcher
       ? (download ?? (await fetchOneFile({ url, values, scratch }, task, { ...context, entry })))
       : await downloadTo(join(scratch, 'body'), { request, url, known }, task, { ...context, entry });

@@ -1,5 +1,5 @@
 import { createCipheriv, createHash, hash } from 'node:crypto';
-import { createReadStream, renameSync, rmSync } from 'node:fs';
+import { createReadStream, existsSync, renameSync, rmSync } from 'node:fs';
 import { readFromDisk, writeToDisk } from '../disk.ts';
 import { Retryable } from '../http/messages.ts';
 import { type FileRef, type LocalFile, spool } from '../lake/files.ts';
@@ -35,7 +35,7 @@ export class ReceivedBytes {
 
   clear(): void {
     this.pieces = [];
-    this.local = { bytes: 0, hash: createHash('sha256') };
+    if (this.local.bytes > 0) this.local = { bytes: 0, hash: createHash('sha256') };
   }
 
   /** What came before an error is kept. `afterChunk` may throw to stop. */
@@ -86,7 +86,7 @@ export class ReceivedBytes {
   }
 
   remove(): void {
-    rmSync(this.path, { force: true });
+    if (existsSync(this.path)) rmSync(this.path);
   }
 }
 

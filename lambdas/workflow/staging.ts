@@ -36,14 +36,16 @@ const downloadSchema = z.object({
 });
 export type Download = z.infer<typeof downloadSchema>;
 
-export const bodyOf = (receipt: Receipt): Download['bodies'][number] => bodySchema.parse(receipt);
+export const bodyOf = ({ key, sha256, bytes, page }: Receipt): Download['bodies'][number] =>
+  page ? { key, sha256, bytes, page } : { key, sha256, bytes };
 /** The download of one file, or of the parts in an index. */
 export const downloadOf = (source_release_id: string, receipt: Receipt): Download => ({
   source_release_id,
   receipt,
   bodies: receipt.parts ?? [bodyOf(receipt)],
 });
-export const rawOf = ({ bodies }: Download): FileRef[] => bodies.map((body) => fileRefSchema.parse(body));
+export const rawOf = ({ bodies }: Download): FileRef[] =>
+  bodies.map(({ key, sha256, bytes }) => ({ key, sha256, bytes }));
 
 /** What a commit says of its download. */
 export function downloadFacts(

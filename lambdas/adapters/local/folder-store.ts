@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { copyFile, open, readdir } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
-import { readFromDisk, tryLink } from '../../disk.ts';
+import { readFromDisk, SMALL_FILE, tryLink } from '../../disk.ts';
 import { codeOf, messageOf, pipelineError } from '../../errors.ts';
 import { ignoring } from '../../ignoring.ts';
 import { alteredObject, chunksOf, digestChunks, type FileRef } from '../../lake/files.ts';
@@ -243,6 +243,8 @@ export class FolderStore implements RangeStore {
     const pending = join(this.root, PENDING_FOLDER, randomUUID());
     try {
       if (body instanceof Uint8Array) writeWithFolder(pending, (path) => fs.writeFileSync(path, body));
+      else if (fs.statSync(body.path).size <= SMALL_FILE)
+        writeWithFolder(pending, (path) => fs.writeFileSync(path, fs.readFileSync(body.path)));
       else {
         fs.mkdirSync(dirname(pending), { recursive: true });
         removedOnExit.add(pending);
@@ -252,7 +254,7 @@ export class FolderStore implements RangeStore {
       return await place(pending);
     } finally {
       removedOnExit.delete(pending);
-      unless(['ENOENT', 'ENOTDIR'], () => fs.unlinkSync(pending));
+      if (fs.existsSync(pending)) unless(['ENOENT'], () => fs.unlinkSync(pending));
     }
   }
 }

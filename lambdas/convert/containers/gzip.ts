@@ -7,14 +7,18 @@ import { brokenFile } from '../readers/reader.ts';
 
 /** All of a small file's contents, for a fraction of a stream's cost. Undefined if they are large or damaged. */
 export function gunzipSmall(packed: Uint8Array): Buffer | undefined {
+  const maxOutputLength = 8 * SMALL_FILE;
   try {
-    return gunzipSync(packed, { maxOutputLength: 8 * SMALL_FILE, chunkSize: Math.max(1024, 4 * packed.length) });
+    // The last four bytes give the size of the last member, which is mostly the only one. One buffer then holds all.
+    const size = new DataView(packed.buffer, packed.byteOffset, packed.length).getUint32(packed.length - 4, true);
+    const chunkSize = Math.max(size, packed.length) + 64;
+    return size > maxOutputLength ? undefined : gunzipSync(packed, { maxOutputLength, chunkSize });
   } catch {
     return undefined;
   }
 }
 
-/** A gzip file does not state its size, so the limits are checked as it expands. */
+/** A gzip file states its size only at its end, so the limits are checked as it expands. */
 export async function* gunzip(packed: AsyncIterable<Uint8Array>, downloadBytes: number): AsyncGenerator<Uint8Array> {
   let size = 0;
   try {

@@ -212,7 +212,7 @@ export class Walk {
   /** Throws if the page has the records of an earlier one. */
   private newFingerprint(records: PageRecords): string | undefined {
     const fingerprint = this.seeksRepeats ? records.fingerprint?.() : undefined;
-    if (records.count > 0 && fingerprint && this.seen.has(digest(fingerprint))) {
+    if (records.count > 0 && fingerprint && this.seen.has(fingerprint)) {
       throw sourceError(
         'repeated_page',
         'It repeats an earlier page. The API ignores the paging parameter, or has a cap: check api.pagination, or set api.result_cap.',
@@ -250,7 +250,7 @@ export class Walk {
       return;
     }
     this.seen.add(digest(at.position));
-    if (fingerprint) this.seen.add(digest(fingerprint));
+    if (fingerprint) this.seen.add(fingerprint);
     this.at = {
       position: jsonText(next ?? {}),
       pages: at.pages + 1,
