@@ -1,6 +1,4 @@
-// Many small parts mostly have one header. What was found out about one of them then need not be found out again.
-import type { LayoutSummary } from '../table/conversion.ts';
-import { isBuiltIn } from '../plugins/registry.ts';
+// Many small parts mostly have the same columns, and can then be stacked in one pass.
 
 /** The parts were taken to have the columns of the first, and that has not held. They must be stacked in two passes. */
 export class PartsUnlike extends Error {}
@@ -17,20 +15,4 @@ export function guessingAlike<T>(
   return convert(bytes < bodies.length * SMALL_PART_BYTES).catch((error: unknown) =>
     error instanceof PartsUnlike ? convert(false) : Promise.reject(error),
   );
-}
-
-/** The first line of the latest part of delimited text, where that line was its whole header. */
-export class KnownHeader {
-  private known: { line: string; delimiter: string } | undefined;
-
-  /** The delimiter of a text that starts with the known line. */
-  delimiterOf(text: string): string | undefined {
-    const { known } = this;
-    return known && text.startsWith(known.line) ? known.delimiter : undefined;
-  }
-
-  learn(line: string, delimiter: string | undefined, { format, header_rows }: LayoutSummary): void {
-    if (delimiter && line.includes(delimiter) && isBuiltIn(format) && String(header_rows) === '1')
-      this.known = { line, delimiter };
-  }
 }

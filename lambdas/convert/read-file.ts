@@ -9,7 +9,7 @@ import { type Packed, unpackEach } from './containers/unpack.ts';
 import { tableIn } from './grid-table.ts';
 import type { Block } from './layout/blocks/find-blocks.ts';
 import { chooseBlocks, chooseSheets } from './layout/choose-sheet.ts';
-import type { KnownHeader } from './like-parts.ts';
+import type { KnownHeader } from './known-header.ts';
 import { read } from './readers/recognise.ts';
 import type { Grid, Sheet } from './readers/grid.ts';
 import type { ReadSettings } from './readers/reader.ts';
@@ -54,7 +54,10 @@ export async function* partsOf(file: NamedFile, settings: FileSettings, scratch:
   const isWantedSheet = sheetTest(parserOf(settings));
   for await (const packed of unpackEach(file.path, settings, scratch)) {
     const place = [file.name, ...packed.place];
-    const opened = await locatingErrors(place, () => readPacked(packed, file, settings, scratch));
+    const known = settings.knownHeader?.tableOf(packed, settings);
+    const opened: OpenedFile = known
+      ? { ...known, format: known.layout.format, member: packed.member }
+      : await locatingErrors(place, () => readPacked(packed, file, settings, scratch));
     const sheets: (Sheet | undefined)[] =
       'sheets' in opened
         ? await locatingErrors(place, () => chooseSheets(opened.sheets, settings, isWantedSheet))
@@ -88,7 +91,12 @@ async function blocksIn({ grid, format }: LonePart, settings: ReadSettings): Pro
 }
 
 /** What the reader gave for a file or a member: sheets, one grid, or a finished table. */
-export type OpenedFile = Awaited<ReturnType<typeof read>> & { member: string | undefined; firstLine?: string };
+export type OpenedFile = Awaited<ReturnType<typeof read>> & {
+  member: string | undefined;
+  firstLine?: string;
+  /** For a table whose layout is known from an earlier part. */
+  layout?: LayoutSummary;
+};
 
 /** What the reader kept on disk for the member before is removed first. */
 export async function readPacked(
@@ -128,13 +136,14 @@ export function partOf(
       if (settings.crosstab)
         throw sourceError('layout_changed', `This is ${format}, which has no levels for crosstab. Use unpivot.`);
       const layout = member || sheet ? { ...origin, header_rows: [], dropped_rows: noDroppedRows() } : undefined;
-      return { table: named, layout: () => layout };
+      return { table: named, layout: () => opened.layout ?? layout };
     }
     const base = 'sheets' in opened ? opened.base : undefined;
     const page = format === 'html' ? { url: member ? undefined : settings.dataset_url, base } : undefined;
     const table = await tableIn(grid as Grid, settings, page);
     const layout = (): LayoutSummary => ({ ...origin, ...table.account });
-    settings.knownHeader?.learn(opened.firstLine ?? '', grid?.delimiter, layout());
+    const [line, delimiter] = [opened.firstLine, grid?.delimiter];
+    if (line && delimiter) settings.knownHeader?.learn({ line, delimiter, table, layout: layout(), settings });
     return { table, layout };
   };
   const inner = [sheet && `sheet "${sheet.name}"`, block && `block ${block.number}`].filter(

@@ -2,9 +2,9 @@ import { type FailedCheck, MAX_SAMPLES } from '../table/check-results.ts';
 import type { Conversion, LayoutSummary, Naming, Stack } from '../table/conversion.ts';
 import type { ColumnType } from '../table/declarations.ts';
 import { Lines } from '../table/lines.ts';
-import { csvRow } from '../table/csv-writer.ts';
 import { judged } from '../verdict/table-ends.ts';
 import { StackColumns } from './columns/stack-columns.ts';
+import { FirstCells } from './first-cells.ts';
 import { PartsUnlike } from './like-parts.ts';
 import { located, locatingErrors, type Part } from './read-file.ts';
 import type { ReadSettings } from './readers/reader.ts';
@@ -37,6 +37,7 @@ export async function stackParts(
   const passed = new Set<string>();
   let layout: LayoutSummary | undefined;
 
+  const firstCells = new FirstCells();
   let firstOutline: string | undefined;
 
   async function* rows(takesLines: boolean): AsyncGenerator<string[][] | Lines> {
@@ -53,7 +54,7 @@ export async function stackParts(
         for await (const batch of (takesLines && isInPlace && batches.orLines?.()) || batches) {
           if (batch instanceof Lines) {
             count.rows += batch.count;
-            yield withFirstCell(batch, name);
+            yield* firstCells.add(name, batch);
             continue;
           }
           count.rows += batch.length;
@@ -95,26 +96,6 @@ export async function stackParts(
       ...(cuts.length > 0 && { cut_short: cuts }),
     }),
   };
-}
-
-function withFirstCell(lines: Lines, cell: string): Lines {
-  const { count, width, starts: from } = lines;
-  const prefix = Buffer.from(`${csvRow([cell])},`);
-  const [start, end] = [lines.startOf(0), lines.startOf(count)];
-  const bytes = Buffer.allocUnsafe(end - start + count * prefix.length);
-  const starts = new Int32Array(count * (width + 1) + 1);
-  // The lines wait at the end of the buffer, since a move within one buffer costs a fraction of a copy between two.
-  const waiting = count * prefix.length - start;
-  lines.bytes.copy(bytes, waiting + start, start, end);
-  for (let row = 0, shift = -start, to = 0; row < count; row++) {
-    const line = from[row * width] as number;
-    starts[to++] = line + shift;
-    for (let at = 0; at < prefix.length; at++) bytes[line + shift++] = prefix[at] as number;
-    bytes.copyWithin(line + shift, waiting + line, waiting + (from[(row + 1) * width] as number));
-    for (let at = row * width, last = at + width; at < last; at++) starts[to++] = (from[at] as number) + shift;
-  }
-  starts[starts.length - 1] = bytes.length;
-  return new Lines(bytes, bytes.toString('latin1'), starts, width + 1, lines.firstNumber);
 }
 
 async function* firstOf(parts: AsyncIterable<NamedPart>): AsyncIterable<NamedPart> {

@@ -1,7 +1,8 @@
 import { LandfallError } from '../errors.ts';
 import type { Conversion } from '../table/conversion.ts';
 import { type FileBody, partsIn } from './file-body.ts';
-import { KnownHeader, PartsUnlike } from './like-parts.ts';
+import { KnownHeader } from './known-header.ts';
+import { PartsUnlike } from './like-parts.ts';
 import { fixForStrays, withOverrideFixes } from './part-fixes.ts';
 import type { Part } from './read-file.ts';
 import type { ReadSettings } from './readers/reader.ts';

@@ -19,15 +19,20 @@ export class Lines {
 
   constructor(
     readonly bytes: Buffer,
-    /** The same bytes, with one character for each. */
-    readonly text: string,
     /** Where each cell starts, row after row, and then where the last line ends. One comma or LF follows each cell. */
     readonly starts: Int32Array,
     readonly width: number,
     /** The first line's number among the source's rows. */
     readonly firstNumber: number,
+    /** Shared with every slice. */
+    private readonly made: { text: string | undefined } = { text: undefined },
   ) {
     this.count = (starts.length - 1) / width;
+  }
+
+  /** The same bytes, with one character for each. */
+  get text(): string {
+    return (this.made.text ??= this.bytes.toString('latin1'));
   }
 
   get lastNumber(): number {
@@ -59,12 +64,16 @@ export class Lines {
   }
 
   slice(from: number, to = this.count): Lines {
-    const { bytes, text, starts, width, firstNumber } = this;
-    return new Lines(bytes, text, starts.subarray(from * width, to * width + 1), width, firstNumber + from);
+    const { bytes, starts, width, firstNumber, made } = this;
+    return new Lines(bytes, starts.subarray(from * width, to * width + 1), width, firstNumber + from, made);
   }
 
   rows(): NumberedRow[] {
     return Array.from({ length: this.count }, (_, at) => this.row(at));
+  }
+
+  cells(): string[][] {
+    return this.rows().map(({ cells }) => cells);
   }
 }
 
@@ -85,7 +94,7 @@ export async function* canonicalLines(chunks: AsyncIterable<Uint8Array>, width: 
     const cells = findCells(bytes, starts);
     const whole = starts.subarray(0, cells - (cells % width) + 1);
     const end = whole.at(-1) ?? 0;
-    const lines = new Lines(bytes, bytes.toString('latin1', 0, end), whole, width, number);
+    const lines = new Lines(bytes, whole, width, number);
     [rest, number] = [bytes.subarray(end), number + lines.count];
     if (lines.count > 0) yield lines;
   }

@@ -37,6 +37,9 @@ export interface Packed {
   isOneOfSeveral: boolean;
   /** If the settings name no member: those that were passed over on the way to this file. */
   leftOut: string[];
+  /** Its path in the archives, and all its bytes if they are few, for a caller that may not need to `open` it. */
+  member?: string | undefined;
+  held?: Buffer | undefined;
   /** Any fault is raised here, so that the caller knows its place. */
   open(this: void): Promise<InputFile>;
 }
@@ -65,15 +68,19 @@ export async function* unpackEach(
       return { bytes, path: () => writeFile(copy, bytes()).then(() => copy) };
     };
     try {
-      const start = await startOf(file.bytes());
+      const start = held ?? (await startOf(file.bytes()));
       const listed = sniffBytes(start) === 'zip' ? await listZip(await file.path(), downloadBytes) : [];
       const members = listed.map((member) => ({ ...member, bytes: paced(member.bytes, member.size) }));
       const names = members.map(({ name }) => name);
       const kind = sniffBytes(start, names, settings.expected_format);
       if (kind !== 'zip' && kind !== 'gzip') {
         if (file.member && wanted !== undefined) throw noArchive(String(wanted));
-        const found = await recognise(file.bytes, kind, settings, names);
-        yield { ...at, open: async () => ({ ...file, ...found, members }) };
+        const open: Packed['open'] = async () => ({
+          ...file,
+          ...(await recognise(file.bytes, kind, settings, names)),
+          members,
+        });
+        yield { ...at, member: file.member, held, open };
         return;
       }
 
@@ -93,7 +100,9 @@ export async function* unpackEach(
       const passed = wanted === undefined ? everyMember(members).filter(({ member }) => !taken.has(member)) : [];
       const leftOut = [...at.leftOut, ...passed.map(({ member }) => folder + member.name)];
       for (const { member, rest } of chosen) {
-        const inner = { member: folder + member.name, siblings, ...onDisk(member.bytes) };
+        const small = member.held();
+        const bytes = small ? reading(small) : member.bytes;
+        const inner = { member: folder + member.name, siblings, ...onDisk(bytes), held: small };
         yield* enter(inner, rest, depth + 1, { place: [...at.place, member.name], isOneOfSeveral, leftOut });
       }
     } catch (error) {

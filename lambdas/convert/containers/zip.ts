@@ -1,9 +1,8 @@
-import { createReadStream } from 'node:fs';
-import { type FileHandle, open } from 'node:fs/promises';
+import { closeSync, createReadStream, fstatSync, openSync, readSync } from 'node:fs';
 import { pipeline } from 'node:stream';
-import { crc32, createInflateRaw } from 'node:zlib';
+import { crc32, createInflateRaw, inflateRawSync } from 'node:zlib';
 import yauzl, { type Entry as MemberHeader } from 'yauzl';
-import { LARGE_READS } from '../../disk.ts';
+import { LARGE_READS, SMALL_FILE } from '../../disk.ts';
 import { isDamage, type LandfallError, messageOf, sourceError } from '../../errors.ts';
 import { excerpt } from '../../text.ts';
 import { checkExpansion, checkLimit } from '../limits.ts';
@@ -22,17 +21,22 @@ export interface ZipMember {
   size: number;
   /** The checksum is verified after the last chunk. */
   bytes(this: void): AsyncIterable<Uint8Array>;
+  /** All its bytes, for a fraction of a stream's cost. Undefined if it is large, or if `bytes` may find a fault. */
+  held(this: void): Buffer | undefined;
 }
 
 /** yauzl's own file reader crashes the process on a ZIP64 offset too large to seek to. This one fails the read. */
 class FileReader extends yauzl.RandomAccessReader {
-  constructor(private readonly file: FileHandle) {
+  constructor(private readonly file: number) {
     super();
   }
 
   override read(buffer: Buffer, offset: number, length: number, position: number, done: ReadCallback): void {
     if (!Number.isSafeInteger(position + length)) return done(new Error('an offset lies outside the file'));
-    this.file.read(buffer, offset, length, position).then(({ bytesRead }) => done(null, bytesRead), done);
+    // A trip to the thread pool would cost several times as much as reading a member's header.
+    Promise.resolve()
+      .then(() => readSync(this.file, buffer, offset, length, position))
+      .then((bytesRead) => done(null, bytesRead), done);
   }
 }
 
@@ -40,22 +44,40 @@ type ReadCallback = (error: Error | null, bytesRead?: number) => void;
 
 /** Lists a ZIP's files. None may expand beyond the limit from `downloadBytes`, so that nesting multiplies nothing. */
 export async function listZip(path: string, downloadBytes = Infinity): Promise<ZipMember[]> {
-  const file = await open(path);
+  const file = openSync(path, 'r');
   try {
-    const zip = await yauzl.fromRandomAccessReaderPromise(new FileReader(file), (await file.stat()).size);
+    const zip = await yauzl.fromRandomAccessReaderPromise(new FileReader(file), fstatSync(file).size);
     checkLimit('zipMembers', zip.entryCount, 'The archive');
     const members: ZipMember[] = [];
     for await (const header of zip.eachEntry()) {
       if (header.fileName.endsWith('/')) continue;
       const { fileDataStart } = await zip.readLocalFileHeaderPromise(header, { minimal: true });
       const bytes = (): AsyncIterable<Uint8Array> => verified(path, header, fileDataStart, downloadBytes);
-      members.push({ name: header.fileName, size: header.uncompressedSize, bytes });
+      const held = (): Buffer | undefined => unpackSmall(path, header, fileDataStart);
+      members.push({ name: header.fileName, size: header.uncompressedSize, bytes, held });
     }
     return members;
   } catch (error) {
     return rethrow(error);
   } finally {
-    await file.close();
+    closeSync(file);
+  }
+}
+
+function unpackSmall(path: string, header: MemberHeader, start: number): Buffer | undefined {
+  const { compressionMethod: method, compressedSize, uncompressedSize: size } = header;
+  const isSmall = Math.max(size, compressedSize) <= SMALL_FILE;
+  if (!isSmall || header.isEncrypted() || (method !== STORED && method !== DEFLATED)) return undefined;
+  const file = openSync(path, 'r');
+  try {
+    const buffer = Buffer.allocUnsafe(compressedSize);
+    const packed = buffer.subarray(0, readSync(file, buffer, 0, compressedSize, start));
+    const bytes = method === STORED ? packed : inflateRawSync(packed, { maxOutputLength: size, chunkSize: size + 64 });
+    return bytes.length === size && crc32(bytes) === header.crc32 ? bytes : undefined;
+  } catch {
+    return undefined;
+  } finally {
+    closeSync(file);
   }
 }
 
@@ -68,6 +90,8 @@ async function* verified(
   const name = excerpt(header.fileName);
   checkReadable(header, name);
   checkExpansion(header.uncompressedSize, Math.min(header.compressedSize, downloadBytes), name);
+  const small = unpackSmall(path, header, start);
+  if (small) return yield small;
   let size = 0;
   let checksum = 0;
   try {

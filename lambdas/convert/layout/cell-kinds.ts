@@ -13,7 +13,7 @@ const MARKER = RegExp(
   String.raw`^(?:[^\p{L}\d%$€£]+|#.+[!?]|[#(]?(?:n\.?\/?[ad]\.?|not a\w+|${anyOf(MISSING)})\)?|\([a-z]\)|\[(?:[cuxz]|low)\])$`,
   'iu',
 );
-const MAX_VALUE_LENGTH = 40;
+export const MAX_VALUE_LENGTH = 40;
 
 /** The usual cell, which then needs none of the patterns. */
 function isDigits(cell: string): boolean {

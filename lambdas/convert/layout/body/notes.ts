@@ -223,7 +223,7 @@ export class NoteRules {
     if (count === 1) return this.width < 2 || (shape.labels === 'periods' && label.length <= 10 && isDate(label));
     if (count === 2 && !this.isPlainPair(row, label)) return false;
     if (shape.firstDigits(row) === undefined && !this.hasOnlyKnownMarkers(row)) return false;
-    return startsWithDigit(label) || !NOTE_PUNCTUATION.test(label) || !NOTE_LABEL.test(label);
+    return !hasNoteLabel(label);
   }
 
   private isPlainPair(row: Row, label: string): boolean {
@@ -303,5 +303,9 @@ export class NoteRules {
     return !this.usualForms.get(key);
   }
 }
+
+/** Whether a row's label starts as a note does, with "Source:" or the like. */
+export const hasNoteLabel = (label: string): boolean =>
+  !startsWithDigit(label) && NOTE_PUNCTUATION.test(label) && NOTE_LABEL.test(label);
 
 const startsWithDigit = (text: string): boolean => text.charCodeAt(0) >= 0x30 && text.charCodeAt(0) <= 0x39;

@@ -206,7 +206,7 @@ export function headsSection(row: RowFeatures, below: RowFeatures[]): boolean {
 const COLUMN_NUMBER = /^[-([]?(\d{1,3})[)\]]?(?:\s*=.*)?$/;
 const LETTER = /^[([]?\p{L}[)\]]?$/u;
 
-function countsUp(row: RowFeatures): boolean {
+export function countsUp(row: RowFeatures): boolean {
   const numbers = row.cells.flatMap((cell) => COLUMN_NUMBER.exec(cell)?.[1] ?? []).map(Number);
   const steps = stepsOf(numbers);
   const isEven = steps.filter((step) => step === 1).length >= 0.7 * steps.length;

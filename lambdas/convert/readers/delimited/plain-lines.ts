@@ -4,7 +4,7 @@ import { Lines } from '../../../table/lines.ts';
 const [LF, CR, SPACE, QUOTE, COMMA, BACKSLASH] = [0x0a, 0x0d, 0x20, 0x22, 0x2c, 0x5c];
 
 /** Bytes are read and written four at a time, and so up to three past a line. */
-const PADDING = 4;
+export const PADDING = 4;
 const NOT_PLAIN = -1;
 
 /** 1 for each byte that may start or end white space: the ASCII ones, and the parts of longer characters. */
@@ -73,7 +73,7 @@ export class PlainLines {
     this.starts[cells] = bytes.length;
     const starts = this.starts.subarray(taken.cells, cells + 1);
     [this.end, taken.bytes, taken.cells] = [end, length, cells + 1];
-    return new Lines(bytes, bytes.toString('latin1'), starts, width, nextNumber);
+    return new Lines(bytes, starts, width, nextNumber);
   }
 
   /** Writes one line, and gives where the next starts. */

@@ -19,7 +19,7 @@ const PIECE = { usual: 64 * 1024, perColumn: 512, most: 512 * 1024 };
 /** A shorter stretch of plain lines does not repay the switch from the scanner. */
 const WORTHWHILE = { lines: 16, bytes: 2048 };
 
-interface DelimitedSettings {
+export interface DelimitedSettings {
   escape?: string | null | undefined;
   keep_all_rows?: boolean | null | undefined;
 }
@@ -113,6 +113,9 @@ class MixedRows {
   }
 }
 
+export const mayBePlain = (delimiter: string, { escape }: DelimitedSettings): boolean =>
+  USUAL_DELIMITERS.includes(delimiter) && (escape ?? '"') === '"';
+
 export function delimitedBatches(
   bytes: InputFile['bytes'],
   delimiter: string,
@@ -120,8 +123,9 @@ export function delimitedBatches(
 ): RowBatches {
   // The caller reads either the rows or `orLines`, and only that one opens the file.
   const opened = { [Symbol.asyncIterator]: () => bytes({ keepsNoChunk: true })[Symbol.asyncIterator]() };
-  const mayBePlain = USUAL_DELIMITERS.includes(delimiter) && (settings.escape ?? '"') === '"';
   return Object.assign(delimitedRows(decode(opened, settings.encoding), delimiter, settings), {
-    orLines: mayBePlain ? () => new MixedRows(delimiter, settings).read(asUtf8(opened, settings.encoding)) : undefined,
+    orLines: mayBePlain(delimiter, settings)
+      ? () => new MixedRows(delimiter, settings).read(asUtf8(opened, settings.encoding))
+      : undefined,
   });
 }
