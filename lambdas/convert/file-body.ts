@@ -1,4 +1,5 @@
 import { asksForLinks } from './columns/links.ts';
+import type { Content } from './containers/unpack.ts';
 import { type FileSettings, type Part, partsOf } from './read-file.ts';
 
 /** `save` puts the file on the local disk when its turn comes, and returns its path. */
@@ -7,6 +8,8 @@ export interface FileBody {
   /** Its name among the several files of one download. */
   part?: string | undefined;
   save(scratch: string): Promise<string>;
+  /** In place of `save`, for a small file: gives its bytes. Many parts then cost no trip to the disk. */
+  hold?: (() => Promise<Buffer>) | undefined;
   /** Where it came from, after any redirect. */
   address?(): Promise<string | null>;
 }
@@ -14,10 +17,10 @@ export interface FileBody {
 /** How a message about the file starts. */
 export const placeOf = ({ name, part }: FileBody): string => (part === undefined ? name : `part ${part}`);
 
-/** The parts of a file that has been saved at `path`, each with the settings that hold for this file. */
+/** The parts of a file that has been saved or is held, each with the settings that hold for this file. */
 export async function* partsIn(
   file: FileBody,
-  path: string,
+  content: Content,
   settings: FileSettings,
   scratch: string,
 ): AsyncGenerator<Part & { settings: FileSettings }> {
@@ -28,6 +31,6 @@ export async function* partsIn(
     own = { ...entryOfPart(settings, valuesOfPart(settings, file.part)), combine: settings.combine };
   }
   if (asksForLinks(own)) own.dataset_url = (await file.address?.()) ?? own.dataset_url;
-  for await (const part of partsOf({ name: placeOf(file), ownName: file.part, path }, own, scratch))
+  for await (const part of partsOf({ name: placeOf(file), ownName: file.part, ...content }, own, scratch))
     yield { ...part, settings: own };
 }

@@ -16,7 +16,7 @@ export async function withTable(
   if (!file || settings.combine || files.some(({ part }) => part !== undefined))
     return (await import('./stacked-table.ts')).withStackedTable(files, settings, scratch, write);
 
-  const parts = partsIn(file, await file.save(scratch), { ...settings, combine: false }, scratch);
+  const parts = partsIn(file, { path: await file.save(scratch) }, { ...settings, combine: false }, scratch);
   const { place, open }: Part = (await parts.next()).value;
   return locatingErrors(place, async () => {
     const { table, layout } = await open();

@@ -223,7 +223,7 @@ async function* candidates(
 /** table6.xlsx, where table6.xls was wanted. Nothing unless each wanted member has just one. */
 async function namesakes(file: Saved, own: ReadSettings, scratch: string): Promise<string | string[] | undefined> {
   const members: string[] = [];
-  for await (const { place } of unpackEach(file.path, own, scratch, true)) members.push(place.join('/'));
+  for await (const { place } of unpackEach(file, own, scratch, true)) members.push(place.join('/'));
   const stemOf = (path: string): string => posix.parse(path).name.toLowerCase();
   const found = [own.member ?? []].flat().map((wanted) => members.filter((each) => stemOf(each) === stemOf(wanted)));
   if (found.some(({ length }) => length !== 1)) return undefined;

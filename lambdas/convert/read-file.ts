@@ -5,7 +5,7 @@ import { parserOf } from '../plugins/registry.ts';
 import { type LayoutSummary, noDroppedRows } from '../table/conversion.ts';
 import { excerpt } from '../text.ts';
 import { sheetTest } from './columns/plan-columns.ts';
-import { type Packed, unpackEach } from './containers/unpack.ts';
+import { type Content, type Packed, unpackEach } from './containers/unpack.ts';
 import { tableIn } from './grid-table.ts';
 import type { Block } from './layout/blocks/find-blocks.ts';
 import { chooseBlocks, chooseSheets } from './layout/choose-sheet.ts';
@@ -50,9 +50,13 @@ export interface NamedFile {
 }
 
 /** Takes a file out of its containers and reads it. It gives one part, unless the settings combine several. */
-export async function* partsOf(file: NamedFile, settings: FileSettings, scratch: string): AsyncGenerator<Part> {
+export async function* partsOf(
+  file: Omit<NamedFile, 'path'> & Content,
+  settings: FileSettings,
+  scratch: string,
+): AsyncGenerator<Part> {
   const isWantedSheet = sheetTest(parserOf(settings));
-  for await (const packed of unpackEach(file.path, settings, scratch)) {
+  for await (const packed of unpackEach(file, settings, scratch)) {
     const place = [file.name, ...packed.place];
     const known = settings.knownHeader?.tableOf(packed, settings);
     const opened: OpenedFile = known
@@ -101,7 +105,7 @@ export type OpenedFile = Awaited<ReturnType<typeof read>> & {
 /** What the reader kept on disk for the member before is removed first. */
 export async function readPacked(
   { open }: Packed,
-  download: NamedFile,
+  download: Omit<NamedFile, 'path'>,
   settings: FileSettings,
   scratch: string,
 ): Promise<OpenedFile> {

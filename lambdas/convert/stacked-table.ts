@@ -1,5 +1,6 @@
 import { LandfallError } from '../errors.ts';
 import type { Conversion } from '../table/conversion.ts';
+import type { Content } from './containers/unpack.ts';
 import { type FileBody, partsIn } from './file-body.ts';
 import { KnownHeader } from './known-header.ts';
 import { PartsUnlike } from './like-parts.ts';
@@ -17,13 +18,14 @@ export async function withStackedTable(
   scratch: string,
   write: (table: Table, settings: ReadSettings) => Promise<Conversion>,
 ): Promise<Conversion> {
-  let saved: { file: FileBody; path: string } | undefined;
+  let saved: { file: FileBody; content: Content } | undefined;
   async function* parts(): AsyncGenerator<NamedPart & { settings: ReadSettings }> {
     const knownHeader = new KnownHeader();
     for (const file of files) {
-      // Each file takes the place of the one before on the disk.
-      if (saved?.file !== file) saved = { file, path: await file.save(scratch) };
-      for await (const part of partsIn(file, saved.path, { ...settings, combine: true, knownHeader }, scratch))
+      // Each file takes the place of the one before, in memory or on the disk.
+      if (saved?.file !== file)
+        saved = { file, content: file.hold ? { held: await file.hold() } : { path: await file.save(scratch) } };
+      for await (const part of partsIn(file, saved.content, { ...settings, combine: true, knownHeader }, scratch))
         yield { ...part, name: nameOf(part, file, part.settings) };
     }
   }

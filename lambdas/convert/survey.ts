@@ -55,7 +55,7 @@ export async function surveyTables(
   const isTold = settings.expected_format !== 'fixed_width' && !settings.format_code;
   const anyFormat = isTold ? { ...settings, expected_format: undefined } : settings;
 
-  for await (const packed of unpackEach(file.path, anyFormat, scratch, true)) {
+  for await (const packed of unpackEach(file, anyFormat, scratch, true)) {
     const member = packed.place.join('/') || undefined;
     const opened = await refuseReport(packed, settings)
       .then(() => readPacked(packed, file, anyFormat, scratch))

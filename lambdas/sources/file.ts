@@ -1,6 +1,6 @@
-import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import type { FileBody } from '../convert/file-body.ts';
 import { SMALL_FILE } from '../disk.ts';
 import { sourceError } from '../errors.ts';
 import { linksOn } from '../http/links.ts';
@@ -15,7 +15,7 @@ import { chooseReleases, declaredRelease, undeclaredRelease, unmatchedRelease } 
 import { entryOfRelease } from '../manifest/overrides.ts';
 import { withScratch } from '../scratch.ts';
 import type { Context } from '../workflow/context.ts';
-import { downloadOf } from '../workflow/staging.ts';
+import { type Download, downloadOf } from '../workflow/staging.ts';
 import { type Downloaded, downloadTo, type Origin, validatorsOf } from './download.ts';
 import { runFetcher, type Yielded } from './fetcher/run.ts';
 import { requestFor } from './file-request.ts';
@@ -27,7 +27,7 @@ import { type Fetched, type FetchTask, once, type Source } from './source.ts';
 
 /** One file at one address, or the parts that `request.for_each` or a listing asks for. */
 export function fileSource(context: Context): Source {
-  const { entry, run, objects } = context;
+  const { entry, run } = context;
   return {
     nextBatch: once(() => {
       const id = declaredRelease(entry, entry.dataset_url);
@@ -41,27 +41,7 @@ export function fileSource(context: Context): Source {
       return withScratch((scratch) => downloadFile(task, scratch, own));
     },
     read: ({ receipt, bodies }) => ({
-      bodies: bodies.map(({ part, ...file }) => ({
-        name: receipt.file_name,
-        part,
-        address: async () =>
-          (part === undefined ? receipt : await receiptFor(objects, file.key, file.sha256)).final_url,
-        async save(scratch) {
-          const { headers } = part === undefined ? receipt : await receiptFor(objects, file.key, file.sha256);
-          if (linksOn(headers)) {
-            throw sourceError(
-              'more_pages',
-              'The response links to a next page. For JSON, add "api: { pagination: { type: link } }"; otherwise ask for the whole file.',
-            );
-          }
-          const path = join(scratch, 'raw');
-          if (part === undefined || file.bytes > SMALL_FILE) return (await linkToDisk(objects, file, path)).path;
-          // Some file systems flush a file that is written over.
-          rmSync(path, { force: true });
-          writeFileSync(path, await verifiedBytes(objects, file));
-          return path;
-        },
-      })),
+      bodies: bodies.map((file) => storedBody(file, receipt, context)),
       walks: [],
     }),
     provenance: ({ receipt, bodies, source_release_id }, _, before) => ({
@@ -145,4 +125,24 @@ export async function storeFile(
   const key = keys.raw(state, { source_release_id, run_id }, name);
   const ours: Receipt = { key, ...digest, ...origin, window: null, base_seq: state.base_seq };
   return asDownload((await storeRaw(objects, ours, { path })) ?? (await adoptFile(objects, key)));
+}
+
+/** `whole` is the receipt of the download. Each of its parts has one of its own. */
+function storedBody({ part, ...file }: Download['bodies'][number], whole: Receipt, { objects }: Context): FileBody {
+  const ownReceipt = async (): Promise<Receipt> =>
+    part === undefined ? whole : receiptFor(objects, file.key, file.sha256);
+  async function unlessPaged<T>(read: () => Promise<T>): Promise<T> {
+    if (!linksOn((await ownReceipt()).headers)) return read();
+    throw sourceError(
+      'more_pages',
+      'The response links to a next page. For JSON, add "api: { pagination: { type: link } }"; otherwise ask for the whole file.',
+    );
+  }
+  return {
+    name: whole.file_name,
+    part,
+    address: async () => (await ownReceipt()).final_url,
+    save: (scratch) => unlessPaged(async () => (await linkToDisk(objects, file, join(scratch, 'raw'))).path),
+    hold: file.bytes <= SMALL_FILE ? () => unlessPaged(() => verifiedBytes(objects, file)) : undefined,
+  };
 }

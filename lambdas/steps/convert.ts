@@ -113,13 +113,14 @@ function withPace(bodies: Body[], download: Download, limits: StepLimits): Body[
     // The time may depend on bytes or on files. Taking the larger share never refuses work that would have ended.
     const share = Math.max(before / total, at / bodies.length);
     before += sizes[at] ?? 0;
-    const save = (scratch: string): Promise<string> => {
+    const inTurn = <T>(read: () => Promise<T>): Promise<T> => {
       // Stacking may read them twice: for their headers, and for their rows.
       if (at === 0) pace = limits.pace(total, bodies.length);
       pace(share);
-      return body.save(scratch);
+      return read();
     };
-    return { ...body, save };
+    const { hold } = body;
+    return { ...body, save: (scratch) => inTurn(() => body.save(scratch)), hold: hold && (() => inTurn(hold)) };
   });
 }
 

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readFromDisk, readIntoOneBuffer, SMALL_FILE } from '../../disk.ts';
@@ -29,6 +29,9 @@ const reading = (held: Buffer): InputFile['bytes'] =>
 const listZip = async (path: string, downloadBytes: number): Promise<ZipMember[]> =>
   (await import('./zip.ts')).listZip(path, downloadBytes);
 
+/** A download on the disk, or a small one in memory. */
+export type Content = { path: string } | { held: Buffer };
+
 /** A file in a download, which may be the download itself. It can be read until the next one is asked for. */
 export interface Packed {
   /** The members that lead to it. */
@@ -46,12 +49,12 @@ export interface Packed {
 
 /** Finds the data files in a download: the one that the settings choose, all that they combine, or `every` one. */
 export async function* unpackEach(
-  download: string,
+  download: Content,
   settings: ReadSettings,
   scratch: string,
   every = false,
 ): AsyncGenerator<Packed> {
-  const { size: downloadBytes } = statSync(download);
+  const downloadBytes = 'held' in download ? download.held.length : statSync(download.path).size;
   const paced =
     (bytes: InputFile['bytes'], size: number): InputFile['bytes'] =>
     (reader) =>
@@ -110,15 +113,30 @@ export async function* unpackEach(
     }
   }
 
-  const held = downloadBytes <= SMALL_FILE ? readFileSync(download) : undefined;
-  const whole = {
-    held,
-    bytes: held
-      ? reading(held)
-      : paced((reader) => (reader?.keepsNoChunk ? readIntoOneBuffer : readFromDisk)(download), downloadBytes),
-    path: async () => download,
-  };
+  const { held, bytes, path } = bytesOf(download, downloadBytes, scratch);
+  const whole = { held, path, bytes: held ? bytes : paced(bytes, downloadBytes) };
   yield* enter(whole, settings.member ?? undefined, 1, { place: [], isOneOfSeveral: false, leftOut: [] });
+}
+
+function bytesOf(download: Content, size: number, scratch: string): Bytes {
+  if ('path' in download) {
+    const held = size <= SMALL_FILE ? readFileSync(download.path) : undefined;
+    const fromDisk: Bytes['bytes'] = (reader) =>
+      (reader?.keepsNoChunk ? readIntoOneBuffer : readFromDisk)(download.path);
+    return { held, bytes: held ? reading(held) : fromDisk, path: async () => download.path };
+  }
+  let copy: string | undefined;
+  const save = (path: string): string => {
+    // Some file systems flush a file that is written over.
+    rmSync(path, { force: true });
+    writeFileSync(path, download.held);
+    return path;
+  };
+  return {
+    held: download.held,
+    bytes: reading(download.held),
+    path: async () => (copy ??= save(join(scratch, 'held'))),
+  };
 }
 
 /** The first data file in a download. Each member entered is added to `place`. */
@@ -128,7 +146,7 @@ export async function unpack(
   scratch: string,
   place: string[],
 ): Promise<InputFile> {
-  const first: Packed = (await unpackEach(download, settings, scratch).next()).value;
+  const first: Packed = (await unpackEach({ path: download }, settings, scratch).next()).value;
   place.push(...first.place);
   return first.open();
 }

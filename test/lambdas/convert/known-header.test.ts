@@ -27,8 +27,10 @@ async function outcomeOf(files, settings, isQuick) {
   if (!isQuick) tableOf.mockReturnValue(undefined);
   const folder = temporaryFolder();
   const bodies = files.map((file, at) => {
-    writeFileSync(join(folder, String(at)), file);
-    return { name: 'file', part: `p${at}`, bytes: file.length, save: async () => join(folder, String(at)) };
+    const path = join(folder, String(at));
+    writeFileSync(path, file);
+    const hold = isQuick ? async () => Buffer.from(file) : undefined;
+    return { name: 'file', part: `p${at}`, bytes: file.length, save: async () => path, hold };
   });
   const outcome = await guessingAlike(bodies, async (partsAreAlike) => {
     tableOf.mockClear();
@@ -66,6 +68,7 @@ test.each([
   ['columns to turn', twice(PLAIN), { unpivot: { columns: ['jobs'] } }],
   ['another encoding', twice(latin(`${PLAIN}9;Préval;4\n`)), { encoding: 'windows-1252' }],
   ['UTF-16', twice(Buffer.from(`\ufeff${PLAIN}`, 'utf16le')), { encoding: 'utf-16le' }],
+  ['a ZIP each', [buildZip({ 'a.csv': PLAIN }), buildZip({ 'b.csv': PLAIN + rows(5) })]],
   ['members of a ZIP', [buildZip({ 'a.csv': PLAIN, 'b.csv': PLAIN })], { member: '*.csv' }],
 ])('a second part needs no study, and gives the same table: %s', async (_, files, settings?) => {
   expect(await unstudiedOf(files, settings)).toBe(1);
