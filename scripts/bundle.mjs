@@ -36,7 +36,6 @@ const INLINED = [
   '@exodus/bytes',
   'htmlparser2',
   'lossless-json',
-  '@streamparser/json',
   'luxon',
   'undici',
   'yaml',

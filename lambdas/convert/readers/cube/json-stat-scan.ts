@@ -1,83 +1,90 @@
 // Reads JSON-stat once. The lists of values and statuses go to disk, and the rest becomes an object.
 import { join } from 'node:path';
-import { TokenParser, TokenType } from '@streamparser/json';
 import { isDamage, messageOf } from '../../../errors.ts';
 import { checkLimit } from '../../limits.ts';
-import { ExactTokenizer } from '../json/tokenizer.ts';
-import { type Json, MAX_JSON_DEPTH, textOf, tooDeep } from '../json/values.ts';
+import { addMember, type JsonListener, JsonStream } from '../json/stream.ts';
+import { type Json, type JsonObject, MAX_JSON_DEPTH, textOf, tooDeep } from '../json/values.ts';
 import { brokenFile } from '../reader.ts';
 import { CellSpool, SpoolFile } from './cell-spool.ts';
 
 export const brokenJsonStat = (cause: string): Error => brokenFile('JSON-stat', cause);
 
-type Token = Parameters<TokenParser['write']>[0];
-
 /** A dataset is the document, a member of a version 1 bundle, or an item of a collection. */
 const CELLS_PATH = /^(?:\/(?!(?:dimension|extension|link|role|error)\/)[^/]*|(?:\/link\/item\/)+)?\/(?:value|status)$/;
 
-const { LEFT_BRACE, RIGHT_BRACE, LEFT_BRACKET, RIGHT_BRACKET, COLON, COMMA, STRING, NUMBER, NULL } = TokenType;
+const misplaced = (): Error => brokenJsonStat('a value or a status is no number, text or null');
 
-/** Takes the tokens inside one `value` or `status`. */
-class CellList {
-  private readonly pattern: ('key' | 'colon' | 'item' | 'comma')[];
-  private step = 0;
+class CubeScan implements JsonListener {
+  document: unknown;
+  /** How much text has come since the last value. */
+  sinceValue = 0;
+  /** The open lists and objects, each with its latest key. A list has an empty one. */
+  private readonly frames: { value: Json[] | JsonObject; key: string }[] = [];
+  /** While a `value` or a `status` is open. */
+  private spool: CellSpool | undefined;
   private cell = 0;
+  private lists = 0;
+  private kept = 0;
 
-  constructor(readonly spool: CellSpool) {
-    this.pattern = spool.isList ? ['item', 'comma'] : ['key', 'colon', 'item', 'comma'];
+  constructor(private readonly file: SpoolFile) {}
+
+  takesWhole(): boolean {
+    return false;
   }
 
-  /** Returns false for the token that ends the list. */
-  take({ token, value }: Token): boolean {
-    const { spool, pattern } = this;
-    const due = pattern[this.step++ % pattern.length];
-    if (token === (spool.isList ? RIGHT_BRACKET : RIGHT_BRACE) && (due === 'comma' || this.step === 1)) return false;
-    if (due === 'item' && (token === NUMBER || token === STRING || token === NULL)) {
-      const text = textOf(value as Json);
-      checkLimit('cellLength', text.length, 'A value');
-      spool.add(this.cell++, text);
-    } else if (due === 'key' && token === STRING && /^\d{1,15}$/.test(value as string)) this.cell = Number(value);
-    else if (!(due === 'comma' && token === COMMA) && !(due === 'colon' && token === COLON))
-      throw brokenJsonStat('a value or a status is no number, text or null');
-    return true;
+  open(isList: boolean): void {
+    if (this.spool) throw misplaced();
+    const path = this.frames.map(({ key }) => encodeURIComponent(key.slice(0, 100).toWellFormed()));
+    if (CELLS_PATH.test(`/${path.join('/')}`)) {
+      checkLimit('sheets', ++this.lists / 2, 'The file');
+      [this.spool, this.cell] = [new CellSpool(this.file, isList), 0];
+      // The reader's schema tells a spool from JSON.
+      return this.keep(this.spool as unknown as Json);
+    }
+    const value = isList ? [] : {};
+    this.keep(value);
+    if (this.frames.push({ value, key: '' }) > MAX_JSON_DEPTH) throw tooDeep('The file');
+  }
+
+  key(name: string): void {
+    const frame = this.frames.at(-1);
+    if (this.spool && !/^\d{1,15}$/.test(name)) throw misplaced();
+    if (this.spool) this.cell = Number(name);
+    else if (frame) this.count((frame.key = name));
+  }
+
+  value(value: Json): void {
+    this.sinceValue = 0;
+    if (!this.spool) return this.keep(value);
+    if (typeof value === 'boolean') throw misplaced();
+    const text = textOf(value);
+    checkLimit('cellLength', text.length, 'A value');
+    this.spool.add(this.cell++, text);
+  }
+
+  close(): void {
+    this.sinceValue = 0;
+    if (this.spool) this.spool.flush();
+    else this.frames.pop();
+    this.spool = undefined;
+  }
+
+  private keep(value: Json): void {
+    const parent = this.frames.at(-1);
+    this.count(typeof value === 'string' ? value : '');
+    if (parent) addMember(parent.value, parent.key, value);
+    else this.document = value;
+  }
+
+  private count(text: string): void {
+    checkLimit('cubeMetadata', (this.kept += text.length + 8), 'The file');
   }
 }
 
 /** The document, in which each such list is a `CellSpool`. */
 export async function scan(text: AsyncIterable<string>, scratch: string): Promise<unknown> {
-  const [tokenizer, parser] = [new ExactTokenizer(), new TokenParser({ paths: ['$'] })];
-  const file = new SpoolFile(join(scratch, 'cells.json'));
-  /** The latest key of each open object. A list has an empty one. */
-  const keys: string[] = [];
-  let [document, previous, list]: [unknown?, unknown?, CellList?] = [];
-  let [kept, lists, sinceToken] = [0, 0, 0];
-
-  function keep(found: Token): void {
-    const { token, value } = found;
-    if (token === LEFT_BRACE || token === LEFT_BRACKET) {
-      if (CELLS_PATH.test(`/${keys.map(encodeURIComponent).join('/')}`)) {
-        list = new CellList(new CellSpool(file, token === LEFT_BRACKET));
-        checkLimit('sheets', ++lists / 2, 'The file');
-        // The parser only passes the value along.
-        return parser.write({ ...found, token: NUMBER, value: list.spool as unknown as number });
-      }
-      if (keys.push('') > MAX_JSON_DEPTH) throw tooDeep('The file');
-    }
-    if (token === RIGHT_BRACE || token === RIGHT_BRACKET) keys.pop();
-    if (token === COLON) keys[keys.length - 1] = String(previous).slice(0, 100).toWellFormed();
-    previous = value;
-    checkLimit('cubeMetadata', (kept += token === STRING ? (value as string).length + 4 : 4), 'The file');
-    parser.write(found);
-  }
-  tokenizer.onToken = (found) => {
-    sinceToken = 0;
-    if (!list) return keep(found);
-    if (list.take(found)) return;
-    list.spool.flush();
-    list = undefined;
-  };
-  parser.onValue = ({ value }) => void (document = value);
-
+  const cube = new CubeScan(new SpoolFile(join(scratch, 'cells.json')));
+  const stream = new JsonStream(cube);
   const parsing = (action: () => void): void => {
     try {
       action();
@@ -86,10 +93,9 @@ export async function scan(text: AsyncIterable<string>, scratch: string): Promis
     }
   };
   for await (const chunk of text) {
-    checkLimit('rowLength', (sinceToken += chunk.length), 'A text');
-    parsing(() => tokenizer.write(chunk));
+    checkLimit('rowLength', (cube.sinceValue += chunk.length), 'A text');
+    parsing(() => stream.write(chunk));
   }
-  parsing(() => tokenizer.end());
-  if (document === undefined) throw brokenJsonStat('it ends early');
-  return document;
+  parsing(() => stream.end());
+  return cube.document;
 }

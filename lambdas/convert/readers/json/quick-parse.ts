@@ -1,15 +1,15 @@
 import { LosslessNumber } from 'lossless-json';
-import type { Json, JsonObject } from './types.ts';
+import { type Json, type JsonObject, MAX_JSON_DEPTH } from './types.ts';
 
 const SPACE = 0x20;
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const COLON = 0x3a;
-const OPEN_LIST = 0x5b;
+export const QUOTE = 0x22;
+export const COMMA = 0x2c;
+export const COLON = 0x3a;
+export const OPEN_LIST = 0x5b;
 const BACKSLASH = 0x5c;
-const CLOSE_LIST = 0x5d;
-const OPEN_OBJECT = 0x7b;
-const CLOSE_OBJECT = 0x7d;
+export const CLOSE_LIST = 0x5d;
+export const OPEN_OBJECT = 0x7b;
+export const CLOSE_OBJECT = 0x7d;
 
 const oneOf = (characters: string): Uint8Array =>
   Uint8Array.from({ length: 0x80 }, (_, code) => Number(characters.includes(String.fromCharCode(code))));
@@ -18,31 +18,40 @@ const IS_IN_NUMBER = oneOf('0123456789+-.eE');
 
 /**
  * The value that lossless-json would give, several times sooner: that library builds each string a character at a time.
- * Undefined for a fault, a repeated key, and the key __proto__. The library deals with those.
+ * Undefined for a fault, a repeated key, the key __proto__ and deep nesting. The library deals with those.
  */
 export function quickParse(text: string): Json | undefined {
-  try {
-    return new Parser(text).whole();
-  } catch {
-    return undefined;
-  }
+  return new Parser(text).whole();
 }
 
-class Parser {
-  private at = 0;
+export class Parser {
+  protected at = 0;
+  /** How many characters came before `text`. */
+  protected offset = 0;
   /** The first keys of the last object at each depth. Records repeat theirs, which then need no new string and no check. */
   private readonly keysByDepth: string[][] = [];
   private depth = 0;
 
-  constructor(private readonly text: string) {}
+  constructor(protected text: string) {}
 
-  whole(): Json {
-    const value = this.value();
-    this.expect(this.peek() === -1);
-    return value;
+  whole(): Json | undefined {
+    const value = this.valueIfSound(0);
+    return this.peek() === -1 ? value : undefined;
   }
 
-  private value(): Json {
+  /** Reads a value that lies within `depth` others, or else nothing. */
+  protected valueIfSound(depth: number): Json | undefined {
+    const start = this.at;
+    this.depth = depth;
+    try {
+      return this.value();
+    } catch {
+      this.at = start;
+      return undefined;
+    }
+  }
+
+  protected value(): Json {
     const code = this.peek();
     if (code === QUOTE) return this.string();
     if (code === OPEN_OBJECT) return this.object();
@@ -57,6 +66,7 @@ class Parser {
   private object(): JsonObject {
     const object: JsonObject = {};
     this.at++;
+    this.expect(this.depth < MAX_JSON_DEPTH);
     if (this.takes(CLOSE_OBJECT)) return object;
     const keys = (this.keysByDepth[this.depth++] ??= []);
     let count = 0;
@@ -83,9 +93,12 @@ class Parser {
   private list(): Json[] {
     const list: Json[] = [];
     this.at++;
+    this.expect(this.depth < MAX_JSON_DEPTH);
     if (this.takes(CLOSE_LIST)) return list;
+    this.depth++;
     do list.push(this.value());
     while (this.takes(COMMA));
+    this.depth--;
     this.expect(this.takes(CLOSE_LIST));
     return list;
   }
@@ -104,7 +117,7 @@ class Parser {
     let hasEscape = false;
     let at = start + 1;
     for (let code; (code = text.charCodeAt(at)) !== QUOTE; at++) {
-      this.expect(code >= SPACE);
+      if (!(code >= SPACE)) throw this.faultAt(at);
       if (code !== BACKSLASH) continue;
       hasEscape = true;
       at++;
@@ -123,7 +136,7 @@ class Parser {
   }
 
   /** The next character that is not white space, or -1 at the end. */
-  private peek(): number {
+  protected peek(): number {
     for (const { text } = this; this.at < text.length; this.at++) {
       const code = text.charCodeAt(this.at);
       if (code > SPACE || IS_SPACE[code] !== 1) return code;
@@ -131,7 +144,7 @@ class Parser {
     return -1;
   }
 
-  private takes(code: number): boolean {
+  protected takes(code: number): boolean {
     if (this.peek() !== code) return false;
     this.at++;
     return true;
@@ -143,7 +156,12 @@ class Parser {
     return true;
   }
 
-  private expect(condition: boolean): void {
-    if (!condition) throw new SyntaxError(`Unexpected text at ${this.at}`);
+  protected expect(condition: boolean): void {
+    if (!condition) throw this.faultAt(this.at);
+  }
+
+  private faultAt(at: number): Error {
+    this.at = at;
+    return new SyntaxError(`Unexpected text at character ${this.offset + at + 1}`);
   }
 }

@@ -1,10 +1,9 @@
 // Streams a JSON file. The items that a path leads to are handed over and forgotten, and what stands around them is kept.
-import { TokenParser, TokenType } from '@streamparser/json';
 import { LandfallError, sourceError } from '../../../errors.ts';
 import { FAILURE } from '../../../verdict/signs.ts';
 import { excerpt } from '../../../text.ts';
 import { nearest, pastStar, type Shape } from './records.ts';
-import { ExactTokenizer } from './tokenizer.ts';
+import { addMember, type JsonListener, JsonStream } from './stream.ts';
 import { isObject, type Json, type JsonObject, kindOf, MAX_JSON_DEPTH, notJson, tooDeep } from './values.ts';
 
 const MAX_RECORD_LENGTH = 16_000_000;
@@ -30,13 +29,16 @@ interface Frame {
   key: Key;
   value: Json[] | JsonObject;
   /** An object's keys so far. */
-  names: Set<unknown> | undefined;
+  names: Set<Key> | undefined;
   members: number;
   /** How many values it holds, at any depth. */
   weight: number;
   leadsOn?: boolean;
   holder?: Holder;
 }
+
+const isFull = ({ weight, members, names }: Frame): boolean =>
+  weight > KEPT.values && members >= (names ? KEPT.fields : KEPT.items);
 
 /** The list or object that holds items. `header` is there if it came before them. */
 export interface Holder {
@@ -51,7 +53,7 @@ export interface Item {
 }
 
 /** `lines` is one record after another, and `outline` looks for no records. */
-export class JsonScan {
+export class JsonScan implements JsonListener {
   /** The document less its items, and less the ends of its long lists. */
   envelope: Json = null;
   readonly holders = new WeakSet<object>();
@@ -62,30 +64,18 @@ export class JsonScan {
   count = 0;
 
   private readonly shape: Shape;
-  private readonly parser: TokenParser;
-  private readonly open: Frame[] = [];
-  private closed: Frame | undefined;
-  private key: unknown;
+  private readonly frames: Frame[] = [];
+  private latestKey = '';
   private found: Item[] = [];
   private sinceLastDrop = 0;
 
   constructor(private readonly wanted: Shape | 'lines' | 'outline') {
     this.shape = typeof wanted === 'string' ? {} : wanted;
-    this.parser = new TokenParser(wanted === 'lines' ? { separator: '' } : {});
-    this.parser.onValue = ({ value }) => this.take((value ?? null) as Json);
   }
 
   async *items(text: AsyncIterable<string>): AsyncGenerator<Item[]> {
-    const tokenizer = new ExactTokenizer();
-    let [start, previous] = ['', undefined as unknown];
-    tokenizer.onToken = (found) => {
-      const { token } = found;
-      if (token === TokenType.COLON) this.name(previous);
-      previous = found.value;
-      this.closed = token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET ? this.open.pop() : undefined;
-      this.parser.write(found);
-      if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) this.enter(this.parser['value']);
-    };
+    const stream = new JsonStream(this, this.wanted === 'lines');
+    let start = '';
     const parsing = (action: () => void): Item[] => {
       try {
         action();
@@ -98,12 +88,9 @@ export class JsonScan {
       if (start.trim() === '') start = chunk;
       if ((this.sinceLastDrop += chunk.length) > MAX_RECORD_LENGTH)
         throw sourceError('record_too_large', `Record ${this.count + 1} is larger than the limit of 16 MB.`);
-      yield parsing(() => tokenizer.write(chunk));
+      yield parsing(() => stream.write(chunk));
     }
-    yield parsing(() => {
-      tokenizer.end();
-      if (this.open.length > 0 || start.trim() === '') throw new Error('it ends early');
-    });
+    yield parsing(() => stream.end());
   }
 
   /** Reads to the end for the envelope alone. */
@@ -112,27 +99,48 @@ export class JsonScan {
     return this;
   }
 
-  private name(key: unknown): void {
-    const names = this.open.at(-1)?.names;
-    // The parser would keep the last value and lose the first.
-    if (names?.has(key)) throw new Error(`Duplicate key '${String(key)}' in record ${this.count + 1}`);
-    names?.add(key);
-    this.key = key;
-  }
-
-  private keyIn(parent: Frame | undefined): Key {
-    return parent?.names ? String(this.key) : (parent?.members ?? 0);
-  }
-
-  private enter(value: Frame['value']): void {
-    const parent = this.open.at(-1);
+  /** An item needs no closer look, and neither does what the envelope has no room for. */
+  takesWhole(isList: boolean): boolean {
+    const parent = this.frames.at(-1);
     const key = this.keyIn(parent);
-    const names = Array.isArray(value) ? undefined : new Set();
+    const role = this.roleOf(isList ? [] : {}, key, parent);
+    if (role === OUTSIDE) return parent !== undefined && isFull(parent) && !this.isReport(key);
+    return role.is === 'item' || role === IN_ITEM;
+  }
+
+  key(name: string): void {
+    const names = this.frames.at(-1)?.names;
+    // An object would keep the last value and lose the first.
+    if (names?.has(name)) throw new Error(`Duplicate key '${name}' in record ${this.count + 1}`);
+    names?.add(name);
+    this.latestKey = name;
+  }
+
+  value(value: Json): void {
+    const parent = this.frames.at(-1);
+    if (parent) addMember(parent.value, this.latestKey, value);
+    this.take(value);
+  }
+
+  close(): void {
+    const closed = this.frames.pop() as Frame;
+    this.take(closed.value, closed);
+  }
+
+  open(isList: boolean): void {
+    const parent = this.frames.at(-1);
+    const key = this.keyIn(parent);
+    const [value, names] = isList ? [[]] : [{}, new Set<Key>()];
+    if (parent) addMember(parent.value, this.latestKey, value);
     const role = this.roleOf(value, key, parent);
-    if (this.open.push({ role, key, value, names, members: 0, weight: 1 }) > MAX_JSON_DEPTH + 1)
+    if (this.frames.push({ role, key, value, names, members: 0, weight: 1 }) > MAX_JSON_DEPTH + 1)
       throw tooDeep('The file');
     if (role.is === 'list' || (role.is === 'on the path' && names && pastStar(role.rest))) this.holders.add(value);
     else if (role.is === 'on the path') this.enclosing.add(value);
+  }
+
+  private keyIn(parent: Frame | undefined): Key {
+    return parent?.names ? this.latestKey : (parent?.members ?? 0);
   }
 
   /** A list met along the path is walked item by item, as for series that each hold their data. */
@@ -151,7 +159,7 @@ export class JsonScan {
     if (typeof key === 'number' && !PICKS_ITEM.test(rest)) return this.along(value, rest, keys, true);
     if (rest !== String(key) && !rest.startsWith(`${key}.`)) return OUTSIDE;
     parent.leadsOn = true;
-    const isOneOfMany = keys.length > 0 || this.open.some((frame) => !frame.names && !frame.leadsOn);
+    const isOneOfMany = keys.length > 0 || this.frames.some((frame) => !frame.names && !frame.leadsOn);
     return this.along(value, rest.slice(String(key).length + 1) || undefined, keys, isOneOfMany);
   }
 
@@ -175,10 +183,9 @@ export class JsonScan {
     );
   }
 
-  /** A value is complete. */
-  private take(value: Json): void {
-    const { closed } = this;
-    const parent = this.open.at(-1);
+  /** A value is complete. It has a frame if it was opened. */
+  private take(value: Json, closed?: Frame): void {
+    const parent = this.frames.at(-1);
     if (parent && (parent.role === IN_ITEM || parent.role.is === 'item')) return;
     const key = closed?.key ?? this.keyIn(parent);
     const role = closed?.role ?? this.roleOf(value, key, parent);
@@ -191,14 +198,16 @@ export class JsonScan {
     else if (role.is !== 'item') this.envelope = value;
   }
 
-  /** The parser has put a member in its parent, where only the envelope's may stay. */
+  /** A member has been put in its parent, where only the envelope's may stay. */
   private keepOrDrop(key: Key, role: Role, weight: number, parent: Frame): void {
-    parent.members += 1;
-    const isSurplus = parent.weight > KEPT.values && parent.members > (parent.names ? KEPT.fields : KEPT.items);
-    // Under `*`, the field that reports a failure would pass for a record.
-    const isReport = this.open.length === 1 && FAILURE.fields.includes(String(key));
-    if ((role.is === 'item' || isSurplus) && !isReport) this.drop(key, parent);
+    if ((role.is === 'item' || isFull(parent)) && !this.isReport(key)) this.drop(key, parent);
     else parent.weight += weight;
+    parent.members += 1;
+  }
+
+  /** Under `*`, the field that reports a failure would pass for a record. */
+  private isReport(key: Key): boolean {
+    return this.frames.length === 1 && FAILURE.fields.includes(String(key));
   }
 
   private leave(frame: Frame): void {
@@ -223,8 +232,8 @@ export class JsonScan {
     const { header } = this.shape;
     if (!frame || !header) return this.holder;
     frame.holder ??= {
-      place: this.open.slice(1).map(({ key }) => key),
-      header: nearest(this.open.flatMap(({ value, names }) => (names ? [value] : [])).reverse(), header),
+      place: this.frames.slice(1).map(({ key }) => key),
+      header: nearest(this.frames.flatMap(({ value, names }) => (names ? [value] : [])).reverse(), header),
     };
     return (this.holder = frame.holder);
   }

@@ -1,11 +1,9 @@
 import { LosslessNumber, parse, stringify } from 'lossless-json';
 import { messageOf, quoting, sourceError } from '../../../errors.ts';
 import { quickParse } from './quick-parse.ts';
-import type { Json, JsonObject } from './types.ts';
+import { type Json, type JsonObject, MAX_JSON_DEPTH } from './types.ts';
 
-export type { Json, JsonObject };
-
-export const MAX_JSON_DEPTH = 100;
+export { type Json, type JsonObject, MAX_JSON_DEPTH };
 
 export const isObject = (value: Json | undefined): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof LosslessNumber);
