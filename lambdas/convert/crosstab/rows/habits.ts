@@ -73,9 +73,12 @@ function sumHabits(lines: Line[], habits: Habits, isEager: boolean): Habits['sum
   const strong = convincingDigits(lines.length);
   const found: Habits['sumParents'] = new Map();
   lists.forEach((siblings, depth) => {
+    // Most lists have not even a weak sum, and are spared the search for stronger ones.
+    const withSums = siblings.filter((list) => SIDES.some((side) => sumsAmong(list, side, WEAK_DIGITS).length > 0));
+    const rows = siblings.flat().length;
     const trials = [strong, strong / 2, WEAK_DIGITS]
       .flatMap((leastDigits) => SIDES.map((side): SumHabit => ({ side, leastDigits, takesLone: isEager })))
-      .map((habit) => ({ habit, ...tally(siblings, habit) }));
+      .map((habit) => ({ habit, ...tally(withSums, rows, habit) }));
     const [best] = trials
       .filter(
         ({ covered, digits, parents }) => digits >= strong && (isEager || (covered >= LEAST_IN_SUMS && parents > 1)),
@@ -86,8 +89,12 @@ function sumHabits(lines: Line[], habits: Habits, isEager: boolean): Habits['sum
   return found;
 }
 
-/** What share of the rows are in sums, how many different parents those have, and the evidence beyond chance. */
-function tally(lists: Sibling[][], habit: SumHabit): { covered: number; parents: number; digits: number } {
+/** What share of the `rows` are in sums, how many different parents those have, and the evidence beyond chance. */
+function tally(
+  lists: Sibling[][],
+  rows: number,
+  habit: SumHabit,
+): { covered: number; parents: number; digits: number } {
   const [covered, parents] = [new Set<Sibling>(), new Set<string>()];
   let digits = 0;
   for (const siblings of lists) {
@@ -102,5 +109,5 @@ function tally(lists: Sibling[][], habit: SumHabit): { covered: number; parents:
       if (match !== top && parts.length > 1) parents.add(total.node.label.text);
     }
   }
-  return { covered: covered.size / lists.flat().length, parents: parents.size, digits };
+  return { covered: covered.size / rows, parents: parents.size, digits };
 }
