@@ -40,7 +40,7 @@ export class KnownHeader {
     if (!line.includes(delimiter) || !isBuiltIn(layout.format) || String(layout.header_rows) !== '1') return;
     this.known = part;
     // Without `orLines`, the entry has the rows changed, as `crosstab` does. Metadata may come from a part's own notes.
-    const isAsWritten = table.rows.orLines && !table.metadata?.size && !settings.data_rows && !settings.block;
+    const isAsWritten = table.rows.orLines && !table.metadata?.size && !choosesRows(settings);
     const reader = isAsWritten ? LinesUnder.of(line, delimiter, settings) : undefined;
     this.reader = reader && isPlainHeader(reader.header) ? reader : undefined;
   }
@@ -60,6 +60,10 @@ export class KnownHeader {
     };
   }
 }
+
+/** `header_row: [1, 2]` gives a header of one row where row 2 is blank. */
+const choosesRows = ({ header_row, data_rows, block }: ReadSettings): boolean =>
+  String(header_row ?? 1) !== '1' || Boolean(data_rows ?? block);
 
 function batchesOf(lines: Lines): Batches {
   async function* rows(): AsyncGenerator<string[][]> {

@@ -1,5 +1,5 @@
 // Most small files are a row of names and then records. A look at a few columns can show that no rule of the layout would
-// find anything else there, for a tenth of the cost of asking the rules. When in doubt, the answer here is no.
+// find anything else there, for a fraction of the cost of asking the rules. When in doubt, the answer here is no.
 // known-header.test.ts holds these answers to the rules, so a new rule that sets a full row aside needs a line here too.
 import type { Lines } from '../../table/lines.ts';
 import type { Row } from '../readers/grid.ts';
@@ -12,6 +12,7 @@ import { featuresOf, numericRows, type RowFeatures } from './row-features.ts';
 
 /** More than the rules look at, to tell whether a table's labels are codes or periods. */
 const LABELLED_ROWS = 200;
+/** The first rows that have numbers are sought among this many. */
 const TOP_ROWS = 10;
 const POINT = 0x2e;
 
@@ -28,6 +29,7 @@ export function arePlainRecords(header: Row, lines: Lines): boolean {
   const [first, second] = top;
   if (!first || !second || mayDescribeColumns(first, second, lines) || !areLabelledAndFull(header, lines)) return false;
   const columns = [...header.cells.keys()].slice(1);
+  // Among words alone, no row can misfit. Two columns of them may be captions and their values.
   if (numericRows(top).length < 2)
     return lines.width > 2 && columns.every((at) => holdsOnly(isText, lines, at) || holdsOnly(isDay, lines, at));
   // Above the first numbers, a row such as "State, Jobs, State, Jobs" may show tables side by side.
@@ -75,9 +77,8 @@ function holdsNumbers(lines: Lines, column: number): boolean {
     const start = starts[cell] ?? 0;
     let at = start;
     while (isDigit(bytes[at])) at++;
-    if (at > start && bytes[at] === POINT)
-      do at++;
-      while (isDigit(bytes[at]));
+    if (at > start && bytes[at] === POINT) at++;
+    while (isDigit(bytes[at])) at++;
     const isDigits = at > start && at + 1 === starts[cell + 1] && at - start <= MAX_VALUE_LENGTH;
     if (!isDigits && !isNumber(lines.cell(row, column))) return false;
   }

@@ -103,6 +103,7 @@ test.each([
 test.each([
   ['data_rows', [PLAIN, PLAIN], { data_rows: { last: 9 } }],
   ['escape', twice(`${PLAIN}9;a\\\\b;4\n`), { escape: '\\' }],
+  ['two rows of header', [`${HEADER}\n${rows(9)}`, PLAIN], { header_row: [1, 2] }],
   ['crosstab', [PLAIN, PLAIN], { crosstab: {} }],
   ['block', [PLAIN, PLAIN], { block: '*' }],
   ['a ZIP, and the part is none', [buildZip({ 'a.csv': PLAIN }), PLAIN], { expected_format: 'csv_in_zip' }],
