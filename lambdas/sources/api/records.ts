@@ -10,6 +10,7 @@ import {
   type JsonObject,
   jsonText,
   kindOf,
+  namedBy,
   textOf,
 } from '../../convert/readers/json/values.ts';
 import { codeOf, type Fix, quoting, sourceError } from '../../errors.ts';
@@ -214,14 +215,6 @@ function* joined(batches: Batches, maker: RecordMaker): Batches {
   yield maker.batchOf(records);
 }
 
-function named(header: string[], row: string[]): JsonObject {
-  // Only this way can a key be __proto__.
-  if (header.includes('__proto__')) return Object.fromEntries(header.map((name, at) => [name, row[at] ?? '']));
-  const record: JsonObject = {};
-  for (const [at, name] of header.entries()) record[name] = row[at] ?? '';
-  return record;
-}
-
 /** A large page's rows are counted now and read again when they are wanted, so that memory holds only its bytes. */
 async function textRecords({ bytes, entry }: Reply, api: Api, values: ListValues): Promise<PageRecords> {
   const read = (): ReturnType<typeof textRows> => textRows(() => inChunks(bytes), entry);
@@ -229,7 +222,7 @@ async function textRecords({ bytes, entry }: Reply, api: Api, values: ListValues
   const isHeld = bytes.length <= HELD_TEXT;
   async function* batches(): AsyncIterable<RecordBatch> {
     for await (const { header, headers, rows } of isHeld ? held : read()) {
-      const records = rows.map((row) => named(header, row));
+      const records = rows.map((row) => namedBy(header, row, ''));
       yield Object.assign(withParentFields(records, header, api, [], values), { headers });
     }
   }
@@ -240,7 +233,7 @@ async function textRecords({ bytes, entry }: Reply, api: Api, values: ListValues
     const { header, rows, note } = batch;
     if (isHeld) held.push(batch);
     if (note) page.envelope = [{ path: 'note', name: 'note', text: note }];
-    const ending = [...page.ending, ...rows.slice(-2).map((row) => named(header, row))].slice(-2);
+    const ending = [...page.ending, ...rows.slice(-2).map((row) => namedBy(header, row, ''))].slice(-2);
     Object.assign(page, { header, count: page.count + rows.length, ending });
     fingerprint?.add(rows);
   }

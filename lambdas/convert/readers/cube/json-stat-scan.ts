@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { isDamage, messageOf } from '../../../errors.ts';
 import { checkLimit } from '../../limits.ts';
-import { addMember, type JsonListener, JsonStream } from '../json/stream.ts';
-import { type Json, type JsonObject, MAX_JSON_DEPTH, textOf, tooDeep } from '../json/values.ts';
+import { type JsonListener, JsonStream } from '../json/stream.ts';
+import { addMember, type Json, type JsonObject, MAX_JSON_DEPTH, textOf, tooDeep } from '../json/values.ts';
 import { brokenFile } from '../reader.ts';
 import { CellSpool, SpoolFile } from './cell-spool.ts';
 

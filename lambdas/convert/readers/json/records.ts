@@ -5,7 +5,7 @@ import { uniqueNames } from '../../../table/names.ts';
 import { excerpt } from '../../../text.ts';
 import { valueAt } from './paths.ts';
 import { HeadedRecords, type RecordBatch } from './record-table.ts';
-import { isObject, isScalar, type Json, type JsonObject, textOf } from './values.ts';
+import { addMember, isObject, isScalar, type Json, type JsonObject, namedBy, textOf } from './values.ts';
 
 /** The settings that say where the records are, and their names if they are lists. */
 export interface Shape extends Setting {
@@ -104,7 +104,7 @@ export class RecordMaker {
     this.rowCount += 1;
     if (!Array.isArray(row) || row.length !== names.length)
       throw this.wrongShape(`Row ${this.rowCount} does not have the header's ${names.length} values.`);
-    return Object.fromEntries(names.map((name, at) => [name, row[at] ?? null]));
+    return namedBy(names, row);
   }
 }
 
@@ -112,11 +112,11 @@ export class RecordMaker {
 function ofFeature({ type: _, properties, geometry, ...members }: JsonObject): JsonObject {
   const own: JsonObject = { ...members, geometry: geometry === null ? null : textOf(geometry) };
   if (!isObject(properties)) return properties ? { properties, ...own } : own;
-  const named = Object.entries(properties).map(([name, value]) => [
-    Object.hasOwn(own, name) ? `properties.${name}` : name,
-    value,
-  ]);
-  return { ...(Object.fromEntries(named) as JsonObject), ...own };
+  const record: JsonObject = {};
+  for (const name in properties)
+    addMember(record, Object.hasOwn(own, name) ? `properties.${name}` : name, properties[name] ?? null);
+  for (const name in own) addMember(record, name, own[name] ?? null);
+  return record;
 }
 
 /** Under a key, a list that has a header is one row, unless it is a list of rows. */

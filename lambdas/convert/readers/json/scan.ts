@@ -3,8 +3,8 @@ import { LandfallError, sourceError } from '../../../errors.ts';
 import { FAILURE } from '../../../verdict/signs.ts';
 import { excerpt } from '../../../text.ts';
 import { nearest, pastStar, type Shape } from './records.ts';
-import { addMember, type JsonListener, JsonStream } from './stream.ts';
-import { isObject, type Json, type JsonObject, kindOf, MAX_JSON_DEPTH, notJson, tooDeep } from './values.ts';
+import { type JsonListener, JsonStream } from './stream.ts';
+import { addMember, isObject, type Json, type JsonObject, kindOf, MAX_JSON_DEPTH, notJson, tooDeep } from './values.ts';
 
 const MAX_RECORD_LENGTH = 16_000_000;
 

@@ -2,7 +2,7 @@
 import { LosslessNumber } from 'lossless-json';
 import { detached } from '../../../text.ts';
 import { CLOSE_LIST, CLOSE_OBJECT, COLON, COMMA, OPEN_LIST, OPEN_OBJECT, Parser, QUOTE } from './quick-parse.ts';
-import type { Json, JsonObject } from './types.ts';
+import type { Json } from './types.ts';
 
 /** Is told what the text holds, in order. */
 export interface JsonListener {
@@ -12,14 +12,6 @@ export interface JsonListener {
   key(name: string): void;
   value(value: Json): void;
   close(): void;
-}
-
-/** For a listener that builds what was opened. */
-export function addMember(parent: Json[] | JsonObject, key: string, value: Json): void {
-  if (Array.isArray(parent)) parent.push(value);
-  // An assignment to __proto__ would make no member.
-  else if (key !== '__proto__') parent[key] = value;
-  else Object.defineProperty(parent, key, { value, writable: true, enumerable: true, configurable: true });
 }
 
 /** A fault this near the end of a chunk may only be a cut, as in `fals`. */

@@ -10,6 +10,21 @@ export const isObject = (value: Json | undefined): value is JsonObject =>
 
 export const isScalar = (value: Json): boolean => !isObject(value) && !Array.isArray(value);
 
+/** `key` is ignored for a list. */
+export function addMember(parent: Json[] | JsonObject, key: string, value: Json): void {
+  if (Array.isArray(parent)) parent.push(value);
+  // An assignment to __proto__ would make no member.
+  else if (key !== '__proto__') parent[key] = value;
+  else Object.defineProperty(parent, key, { value, writable: true, enumerable: true, configurable: true });
+}
+
+/** A row as a record. `absent` fills a short row. Object.fromEntries would take several times as long. */
+export function namedBy(names: string[], row: Json[], absent: Json = null): JsonObject {
+  const record: JsonObject = {};
+  names.forEach((name, at) => addMember(record, name, row[at] ?? absent));
+  return record;
+}
+
 export const tooDeep = (name: string): Error =>
   sourceError('json_too_deep', `${name} is nested more deeply than the limit of ${MAX_JSON_DEPTH} levels.`);
 

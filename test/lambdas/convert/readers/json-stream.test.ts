@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { stringify } from 'lossless-json';
 import { expect, test } from 'vitest';
-import { addMember, JsonStream } from '../../../../lambdas/convert/readers/json/stream.ts';
+import { JsonStream } from '../../../../lambdas/convert/readers/json/stream.ts';
+import { addMember } from '../../../../lambdas/convert/readers/json/values.ts';
 
 /** The values of a text that comes in chunks of this size, as JSON. */
 function read(text, size, { takesWhole = true, isSequence = false } = {}) {
