@@ -21,5 +21,7 @@ export class Transport {
     };
   }
 
+  proxyOf() {}
+
   async close() {}
 }
