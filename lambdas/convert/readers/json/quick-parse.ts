@@ -11,6 +11,9 @@ export const CLOSE_LIST = 0x5d;
 export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
 
+/** Made once, since each chunk of a file ends in such a fault. */
+export const UNEXPECTED = new SyntaxError('Unexpected text');
+
 const oneOf = (characters: string): Uint8Array =>
   Uint8Array.from({ length: 0x80 }, (_, code) => Number(characters.includes(String.fromCharCode(code))));
 const IS_SPACE = oneOf(' \t\r\n');
@@ -26,8 +29,6 @@ export function quickParse(text: string): Json | undefined {
 
 export class Parser {
   protected at = 0;
-  /** How many characters came before `text`. */
-  protected offset = 0;
   /** The first keys of the last object at each depth. Records repeat theirs, which then need no new string and no check. */
   private readonly keysByDepth: string[][] = [];
   private depth = 0;
@@ -107,7 +108,7 @@ export class Parser {
     const { text } = this;
     const end = this.at + 1 + known.length;
     // Comparing a slice is quicker than startsWith, or a loop.
-    if (text.charCodeAt(end) !== QUOTE || text.slice(this.at + 1, end) !== known) return false;
+    if (end >= text.length || text.charCodeAt(end) !== QUOTE || text.slice(this.at + 1, end) !== known) return false;
     this.at = end + 1;
     return true;
   }
@@ -116,8 +117,12 @@ export class Parser {
     const { text, at: start } = this;
     let hasEscape = false;
     let at = start + 1;
-    for (let code; (code = text.charCodeAt(at)) !== QUOTE; at++) {
-      if (!(code >= SPACE)) throw this.faultAt(at);
+    // One read past the end would make V8 give up its quick charCodeAt.
+    for (let code; (code = at < text.length ? text.charCodeAt(at) : 0) !== QUOTE; at++) {
+      if (code < SPACE) {
+        this.at = at;
+        throw UNEXPECTED;
+      }
       if (code !== BACKSLASH) continue;
       hasEscape = true;
       at++;
@@ -157,11 +162,6 @@ export class Parser {
   }
 
   protected expect(condition: boolean): void {
-    if (!condition) throw this.faultAt(this.at);
-  }
-
-  private faultAt(at: number): Error {
-    this.at = at;
-    return new SyntaxError(`Unexpected text at character ${this.offset + at + 1}`);
+    if (!condition) throw UNEXPECTED;
   }
 }

@@ -1,7 +1,17 @@
 // Reads JSON that comes in chunks, with the parser that also reads an API's pages.
 import { LosslessNumber } from 'lossless-json';
 import { detached } from '../../../text.ts';
-import { CLOSE_LIST, CLOSE_OBJECT, COLON, COMMA, OPEN_LIST, OPEN_OBJECT, Parser, QUOTE } from './quick-parse.ts';
+import {
+  CLOSE_LIST,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  OPEN_LIST,
+  OPEN_OBJECT,
+  Parser,
+  QUOTE,
+  UNEXPECTED,
+} from './quick-parse.ts';
 import type { Json } from './types.ts';
 
 /** Is told what the text holds, in order. */
@@ -25,6 +35,8 @@ export class JsonStream extends Parser {
   /** The closing bracket of each list and object that is open. */
   private readonly closers: number[] = [];
   private due: 'value' | 'key' | 'colon' | 'comma' | 'nothing' = 'value';
+  /** How many characters came before `text`. */
+  private offset = 0;
   private mayClose = false;
   private hasEnded = false;
   private hasValue = false;
@@ -38,17 +50,26 @@ export class JsonStream extends Parser {
   }
 
   write(chunk: string): void {
-    const isInString = this.text.charCodeAt(this.at) === QUOTE;
+    const isInString = this.text.startsWith('"', this.at);
     this.offset += this.at;
-    [this.text, this.at] = [this.text.slice(this.at) + chunk, 0];
+    // A joined string is flat, and so quicker to read than a sum.
+    [this.text, this.at] = [[this.text.slice(this.at), chunk].join(''), 0];
     // A long string is not scanned again for each chunk.
-    if (!isInString || MAY_END_STRING.test(chunk)) while (this.step());
+    if (!isInString || MAY_END_STRING.test(chunk)) this.readOn();
   }
 
   end(): void {
     this.hasEnded = true;
-    while (this.step());
+    this.readOn();
     if (this.closers.length > 0 || !this.hasValue) throw new SyntaxError('it ends early');
+  }
+
+  private readOn(): void {
+    try {
+      while (this.step());
+    } catch (error) {
+      throw error === UNEXPECTED ? new SyntaxError(`Unexpected text at character ${this.offset + this.at + 1}`) : error;
+    }
   }
 
   /** Reads one token, or one whole value. False when that takes more text. */
