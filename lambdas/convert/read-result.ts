@@ -6,6 +6,7 @@ import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { configError, type LandfallError } from '../errors.ts';
 import type { LocalFile } from '../lake/files.ts';
+import { sealed } from '../lake/sealed-files.ts';
 import { fitsType } from '../table/cell-types.ts';
 import type { ConvertedColumn } from '../table/conversion.ts';
 import type { CopiedResult, ResultColumn } from '../table/duckdb/entry-sql.ts';
@@ -55,7 +56,7 @@ export async function readResult({ path, header, rows, columns }: CopiedResult, 
     closeSync(file);
   }
   return {
-    csv: { path, sha256: sha256.digest('hex'), bytes: written, lineSizes: scanner.lines.sizes },
+    csv: sealed({ path, sha256: sha256.digest('hex'), bytes: written, lineSizes: scanner.lines.sizes }),
     columns: tallies.map(({ profile, filled }) => ({ ...profile.summary(rows), empty: rows - filled })),
     hasSoundKey:
       tallies.every(({ isKey, filled }) => !isKey || filled === rows) && Boolean(scanner.keys?.areAllDistinct()),

@@ -5,6 +5,7 @@ import { readFromDisk } from '../disk.ts';
 import { ignoring } from '../ignoring.ts';
 import { type BatchFacts, type Commit, csvOf, tableOf } from '../lake/commit.ts';
 import { linkToDisk, digestChunks, type LocalFile, writeHashed } from '../lake/files.ts';
+import { sealed } from '../lake/sealed-files.ts';
 import type { ObjectStore } from '../lake/storage.ts';
 import type { Entry } from '../manifest/entry-schema.ts';
 import type { LayoutSummary } from '../table/conversion.ts';
@@ -41,7 +42,7 @@ export async function outputsOf(table: TableToPublish, entry: Entry, scratch: st
 async function writtenAsParquet(table: WrittenTable, scratch: string): Promise<LocalFile> {
   const path = join(scratch, 'table.parquet');
   await writeParquet(table, path, scratch);
-  return { path, ...(await digestChunks(readFromDisk(path))) };
+  return sealed({ path, ...(await digestChunks(readFromDisk(path))) });
 }
 
 /** Counts the rows that differ from the table before, and shows the rows to `samples` as it reads them. */

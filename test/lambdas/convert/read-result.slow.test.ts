@@ -1,8 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { FolderStore } from '../../../lambdas/adapters/local/folder-store.ts';
 import { readResult } from '../../../lambdas/convert/read-result.ts';
 import { rewrite } from '../../../lambdas/convert/rewrite.ts';
+import { outputsOf } from '../../../lambdas/outputs/files.ts';
 import { NO_INPUTS, rowsIn, SqlSession } from '../../../lambdas/table/duckdb/entry-sql.ts';
 import { lineSizesOf } from '../../../lambdas/table/duckdb/line-sizes.ts';
 import { temporaryFolder } from '../../support/lake.ts';
@@ -121,6 +123,17 @@ test.each([
 ])('the key of %s at %j is known to be sound: %s', async (sql, key, isSound) =>
   expect((await bothWays(sql, key)).read.hasSoundKey).toBe(isSound),
 );
+
+test('a large result and its Parquet file go into a folder without a copy', async () => {
+  const { read } = await bothWays('SELECT string_agg(sha256(i::VARCHAR)) FROM range(300000) t(i) GROUP BY i // 100');
+  const table = { ...read, rows: 3000, source_release_id: '1', primary_key: [], url: null };
+  const entry = { source_name: 'a', dataset_name: 'b', outputs: ['parquet'] };
+  const store = new FolderStore(temporaryFolder());
+  for (const { name, path } of (await outputsOf(table, entry, temporaryFolder())).slice(0, 2)) {
+    await store.put(name, { path });
+    expect(statSync(store.locate(name)).ino).toBe(statSync(path).ino);
+  }
+});
 
 test('a result without end is stopped at the limit of a table', () =>
   expect(bothWays(`SELECT repeat('x', 100) FROM range(1000000000000)`)).rejects.toThrow('file'));
