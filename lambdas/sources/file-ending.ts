@@ -26,6 +26,16 @@ const bytesOf = async ({ path, bytes }: OnDisk, start: number, end: number): Pro
 
 export const startOf = (file: OnDisk): Promise<Buffer> => bytesOf(file, 0, START_BYTES);
 
+/**
+ * `endingOf` for a download whose every byte has come. A gzip file ends in its unpacked size, and the last bytes of a cut
+ * one give a likely size less than once in 250 times. So, as for a ZIP, a sound end spares unpacking it.
+ */
+export async function likelyEndingOf(file: OnDisk, start: Buffer, expected: FileFormat): Promise<Ending> {
+  const isGzip = sniffBytes(start) === 'gzip' && file.bytes > 4;
+  const size = isGzip ? (await bytesOf(file, file.bytes - 4, file.bytes)).readUInt32LE() : 0;
+  return size > file.bytes && size <= 2 ** 24 ? 'whole' : endingOf(file, start, expected);
+}
+
 export async function endingOf(file: OnDisk, start: Buffer, expected: FileFormat): Promise<Ending> {
   const kind = sniffBytes(start);
   const tail = (): Promise<Buffer> => bytesOf(file, Math.max(0, file.bytes - TAIL_BYTES), file.bytes);

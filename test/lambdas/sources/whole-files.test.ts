@@ -96,6 +96,8 @@ describe('a garbled body under 200', () => {
     ['a line of prose', 'csv', 'Service unavailable, try again later.\n'],
     ['text', 'csv_in_zip', 'upstream connect error'],
     ['half an archive', 'csv_in_zip', half(ZIP)],
+    ['half a gzip file', 'csv', half(gzipSync(TABLE))],
+    ['a gzip file that ends in zeros', 'csv', Buffer.concat([half(gzipSync(TABLE)), Buffer.alloc(99)])],
     ['half a document', 'json', half(JSON_FILE)],
   ])('%s in place of %s', (_, expected_format, body) => {
     test('is asked for again, and never stored', async () => {
@@ -110,6 +112,11 @@ describe('a garbled body under 200', () => {
       expect(await lake.run()).toMatchObject({ status: 'quarantined' });
       expect(requests).toHaveLength(4);
     });
+  });
+
+  test('a gzip file that is damaged before a sound end is quarantined', async () => {
+    const { lake } = await source(() => ({ body: gzipSync(TABLE).fill(7, 100, 110) }));
+    expect(await lake.run()).toMatchObject({ status: 'quarantined' });
   });
 
   test.each(['id,error\n', 'error\n0.5\n', '<5,count\n1,2\n'])('%j is not taken for one', async (body) => {
