@@ -49,7 +49,7 @@ it('writes --out whole or not at all', async () => {
   const failed = await convert('bad', '--parser', 'cpi', '--out', 'out.csv');
   expect(failed).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/value is declared number.*"x" in data row 1/),
+    stderr: expect.stringMatching(/"value" has 1 value that cannot be number.*"x" in row 1/),
   });
   expect(readFileSync(join(folder, 'out.csv'), 'utf8')).toContain('\nA,2024,M01,1.5,month,1\n');
   expect(readdirSync(folder).sort()).toEqual(['bad', 'good', 'out.csv']);
