@@ -48,10 +48,12 @@ export function python(): string {
 export const trinoHome = () =>
   cached('trino', TRINO, (folder) => installFromCondaForge(folder, `trino-server=${TRINO}`));
 
-/** A Python that has PyIceberg. It needs micromamba. */
-export const pyiceberg = () =>
+/** A Python that has PyIceberg, pandas and pyarrow. It needs micromamba. */
+export const pythonWithReaders = () =>
   join(
-    cached('pyiceberg', PYICEBERG, (folder) => installFromCondaForge(folder, `pyiceberg=${PYICEBERG}`, 'pyarrow')),
+    cached('readers', PYICEBERG, (folder) =>
+      installFromCondaForge(folder, `pyiceberg=${PYICEBERG}`, 'pandas', 'pyarrow'),
+    ),
     'bin',
     'python',
   );

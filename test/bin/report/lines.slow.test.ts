@@ -1,5 +1,5 @@
 // Every line that the page offers is taken from it and run, in a folder that has neither the manifest nor the store.
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
@@ -9,14 +9,14 @@ import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { sqlIdentifier } from '../../../bin/query/identifiers.ts';
 import { csvLine } from '../../../lambdas/table/csv-writer.ts';
+import { hasMicromamba, pythonWithReaders } from '../../aws/support/tools.ts';
 import { CLI, ROOT, start } from '../../support/cli.ts';
 import { temporaryFolder } from '../../support/lake.ts';
 import { serve } from '../../support/server.ts';
 import { paste } from '../status/on-call.ts';
 import { linesFor } from './support.ts';
 
-const hasPandas = spawnSync('python3', ['-c', 'import pandas, pyarrow']).status === 0;
-if (!hasPandas) console.warn("The report's lines for pandas are not run: python3 lacks pandas or pyarrow.");
+if (!hasMicromamba) console.warn("The report's lines for pandas are not run: micromamba is absent.");
 
 const HEADER = ['Code', 'order', `it's "x" $HOME \\n`, 'a\u202eb', 'שכר\u200f', '2024'];
 const rowsWith = (wage) => [
@@ -48,8 +48,8 @@ async function runLines(document) {
   const print = `print(json.dumps([list(df.columns), *[['' if pd.isna(cell) else str(cell) for cell in row] for row in df.astype(object).values]]))`;
   const program = ['import json', ...linesFor('pandas', document).flatMap((lines) => [lines, print])].join('\n');
   const pandas =
-    hasPandas &&
-    execFileSync('python3', ['-c', program], { cwd, encoding: 'utf8' })
+    hasMicromamba &&
+    execFileSync(pythonWithReaders(), ['-c', program], { cwd, encoding: 'utf8' })
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line));
@@ -94,7 +94,7 @@ test('each line gives the same cells, whatever the names and the folder are', as
   expect(printed(/count\(\*\)/)).toMatch(/\n1\n$/);
   expect(duckdb).toEqual([rows, rows, [event]]);
   const inPython = [HEADER, ...rows.map((row) => row.with(-1, row.at(-1) === 'true' ? 'True' : 'False'))];
-  expect(pandas).toEqual(hasPandas && [inPython, inPython, [['id', 'at'], event]]);
+  expect(pandas).toEqual(hasMicromamba && [inPython, inPython, [['id', 'at'], event]]);
 
   // A query that a reader builds from the list of columns works too.
   const names = [...document.querySelectorAll('[id="a/text"] .columns code')].map((node) => node.textContent);

@@ -2,6 +2,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { allRows, withEngine } from '../../../lambdas/table/duckdb/engine.ts';
+import { hasMicromamba, pythonWithReaders } from '../../aws/support/tools.ts';
 import { changingFile } from '../modes/support.ts';
 import { documented } from './history/engines.ts';
 
@@ -26,9 +27,11 @@ test('DuckDB', async () => {
   expect(await withEngine(folder, (engine) => allRows(engine, `${code} FROM wages`))).toEqual([['011', 'NA', 2n]]);
 });
 
-test.runIf(succeeds('python3', '-c', 'import pandas, pyarrow'))('pandas', async () => {
+test.runIf(hasMicromamba)('pandas', async () => {
   const script = `${(await example('python')).code}\nprint(*table.iloc[0], *text.iloc[0], table.jobs.dtype)`;
-  expect(execFileSync('python3', ['-c', script], { encoding: 'utf8' })).toBe('011 NA 2 011 NA 2 int64[pyarrow]\n');
+  expect(execFileSync(pythonWithReaders(), ['-c', script], { encoding: 'utf8' })).toBe(
+    '011 NA 2 011 NA 2 int64[pyarrow]\n',
+  );
 });
 
 test.runIf(succeeds('Rscript', '-e', 'library(nanoparquet)'))('R', async () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { loopbackEnvironment } from '../../../aws/support/environment.ts';
-import { hasMicromamba, pyiceberg } from '../../../aws/support/tools.ts';
+import { hasMicromamba, pythonWithReaders } from '../../../aws/support/tools.ts';
 import { project } from '../../../support/cli.ts';
 import { corpusSite } from '../../../support/corpus-site.ts';
 import { hasCorpus } from '../../../support/corpus.ts';
@@ -21,13 +21,13 @@ import { yearlyFiles } from './support.ts';
 if (!hasMicromamba) console.warn('Skipping the PyIceberg tests: micromamba is absent.');
 
 describe.runIf(hasMicromamba)('PyIceberg, on a folder', () => {
-  beforeAll(() => void pyiceberg(), 900_000);
+  beforeAll(() => void pythonWithReaders(), 900_000);
 
   /** Runs the script, and gives its variable `result`. */
   async function python(script: string, cwd: string) {
     const program = `${script}\nimport json\nprint(json.dumps(result, default=str))`;
     const options = { cwd, env: loopbackEnvironment(1), maxBuffer: Infinity };
-    return JSON.parse((await promisify(execFile)(pyiceberg(), ['-c', program], options)).stdout);
+    return JSON.parse((await promisify(execFile)(pythonWithReaders(), ['-c', program], options)).stdout);
   }
 
   test('sees a revision and a column that widens twice, and travels back to each', async () => {
