@@ -1,15 +1,43 @@
 // Writes the overrides that a refusal offers.
 import { isDeepStrictEqual } from 'node:util';
-import type { Setting } from '../errors.ts';
+import type { Fix, Setting } from '../errors.ts';
+import { columnDeclarationSchema } from '../table/declarations.ts';
 import { type Fields, fieldsOf, isFields } from './fields.ts';
 import type { Condition, Override } from './override-schema.ts';
 import { type PartValues, valuesOfPart } from './overrides.ts';
-import type { Overridable } from './entry-schema.ts';
+import type { Entry, Overridable } from './entry-schema.ts';
+import { overlay } from './resolve.ts';
 
 /** A fix replaces a list, so it repeats the overrides that the entry has. */
 export const addingOverrides = ({ overrides = [] }: Overridable, added: Override[]): Setting => ({
   overrides: [...overrides, ...added],
 });
+
+/** A fix that makes a column text must also take its number_format out of the overrides, or the manifest is invalid. */
+export function withOverridesMended(fix: Fix, { columns, overrides = [] }: Entry): Fix {
+  if (!('setting' in fix) || !fix.setting.columns || 'overrides' in fix.setting) return fix;
+  const fixed = fieldsOf(overlay(columns, fix.setting.columns));
+  const mended = overrides.flatMap((override): Override[] => {
+    const { when, columns: own, ...others } = override;
+    const declared = Object.entries(fieldsOf(own));
+    const kept = declared.map(([name, fields]) => [name, fieldsThatFit(fixed[name], fields)] as const);
+    if (isDeepStrictEqual(kept, declared)) return [override];
+    const left = kept.filter(([, fields]) => !isDeepStrictEqual(fields, {}));
+    const fields = { ...others, ...(left.length > 0 && { columns: Object.fromEntries(left) }) };
+    return Object.keys(fields).length > 0 ? [{ when, ...fields }] : [];
+  });
+  if (isDeepStrictEqual(mended, overrides)) return fix;
+  return { ...fix, setting: { ...fix.setting, overrides: mended.length > 0 ? mended : null } };
+}
+
+/** An override's declaration of a column, without the fields that are refused beside the entry's. */
+function fieldsThatFit(declaration: unknown, own: unknown): unknown {
+  const { error } = columnDeclarationSchema.safeParse(overlay(declaration, own));
+  const refused = error?.issues.map(({ path }) => String(path[0])).find((field) => fieldsOf(own)[field]);
+  if (refused === undefined) return own;
+  const { [refused]: _, ...rest } = fieldsOf(own);
+  return fieldsThatFit(declaration, rest);
+}
 
 /** The `when` of each override that it takes to name `some` of the parts in `all`. Nothing if they share a file with others. */
 export function conditionsFor(entry: Overridable, some: string[], all: string[]): Override['when'][] | undefined {

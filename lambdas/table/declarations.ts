@@ -32,7 +32,7 @@ const suppressionMarkers = markers.describe(
   'Cell texts that stand for a withheld value. They become empty, and the marker is kept in {column}_flag.',
 );
 
-const columnDeclarationSchema = z
+export const columnDeclarationSchema = z
   .strictObject({
     aliases: z
       .array(z.string().min(1))

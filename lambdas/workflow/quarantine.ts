@@ -3,6 +3,7 @@ import { type FixInput, sourceError } from '../errors.ts';
 import type { Quarantine } from '../lake/audit.ts';
 import { batchOfKey, type BatchRef, keys } from '../lake/keys.ts';
 import { datasetId } from '../manifest/dataset-names.ts';
+import { withOverridesMended } from '../manifest/override-fixes.ts';
 import { encodeRecord } from '../lake/records.ts';
 import type { ObjectStore } from '../lake/storage.ts';
 import { type FailedCheck, isWaivable } from '../table/check-results.ts';
@@ -56,20 +57,26 @@ async function refuse(
   state: State,
   refused: BatchRef & Pick<Quarantine, 'sample_rows' | 'raw' | 'parent_seq'> & { checks: Refusals },
   replay: Partial<FixInput>,
-  { objects }: Context,
+  { objects, entry }: Context,
 ): Promise<State> {
-  const { checks } = refused;
+  const checks = refused.checks.map((check) => ({
+    ...check,
+    ...(check.fixes && { fixes: check.fixes.map((fix) => withOverridesMended(fix, entry)) }),
+  }));
   const { source_name, dataset_name } = state;
   const input = { datasets: [datasetId(state)], ...replay, accept: true };
   const accept_command = checks.every(isWaivable) ? commandFor(input) : undefined;
   const key = keys.quarantine(state, refused);
-  await objects.put(key, encodeRecord({ source_name, dataset_name, ...refused, accept_command } satisfies Quarantine));
+  await objects.put(
+    key,
+    encodeRecord({ source_name, dataset_name, ...refused, checks, accept_command } satisfies Quarantine),
+  );
 
   // Cell values stay in the report.
   const { message, fixes = [] } = withoutCells(combined(checks));
   if (accept_command) fixes.push({ when: 'To publish it as it is', input });
   const account = `${excerpt(message, 1000)} (Report: ${objects.locate(key)})`;
-  return failed(state, sourceError(checks[0].code, account, { fixes }), key);
+  return failed(state, sourceError(refused.checks[0].code, account, { fixes }), key);
 }
 
 /** Moves the cells that a failure quotes from the state to quarantine/. From the state they would reach audit/ and runs/. */

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { groupRenames } from '../../../lambdas/checks/renames.ts';
 import { holdsFor, valuesOfPart } from '../../../lambdas/manifest/overrides.ts';
 import { parseManifest } from '../../support/manifest.ts';
+import { changingFile } from '../modes/support.ts';
 
 const PANEL = `dataset_url: https://example.org/{year}.zip
     request: { for_each: { year: { from: 2004, to: this_year } } }`;
@@ -91,4 +92,19 @@ test.each([
 ])('%s and %s are one column: %s', (a, b, isOne) => {
   const columns = [a, b].map((header, at) => ({ header, parts: new Set([at]), texts: new Set<string>() }));
   expect(groupRenames(columns)).toHaveLength(isOne ? 1 : 2);
+});
+
+test('a fix that makes a column text takes the reading of its figures out of the overrides', async () => {
+  const pay = { type: 'number', number_format: { decimal: ',' } };
+  const overrides = [
+    { when: { release: 2022 }, columns: { pay: { number_format: { decimal: '.' }, flags: true } } },
+    { when: { release: 2023 }, encoding: 'latin1', columns: { pay: { flags: true, null_markers: ['x'] } } },
+  ];
+  const { site, lake } = await changingFile({ columns: { pay }, overrides });
+  site.body = 'town,pay\nAsh,$1\nElm,50¢\n';
+  const { error } = await lake.run();
+  expect(error.fixes[0].setting).toEqual({
+    columns: { pay: { type: 'string', number_format: null } },
+    overrides: [{ when: { release: 2023 }, encoding: 'latin1', columns: { pay: { null_markers: ['x'] } } }],
+  });
 });
