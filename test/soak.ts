@@ -1,5 +1,5 @@
 // Simulated schedules, fuzzed inputs and aged releases, as many and for as long as asked, and then a large deployment to
-// the emulator. It fails at a broken promise or a hang.
+// the emulator. It reports each broken promise or hang as it comes, and fails at the end.
 import { spawnSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
@@ -59,11 +59,25 @@ const progress = () => ({
   crosstabs: doneOf([CROSSTABS]),
 });
 
-async function work(worker: Worker, queue: Generator<Job, never>, until: number) {
+/** So many are likely one fault, met again and again. */
+const MAX_FAULTS = 20;
+const faults: string[] = [];
+
+async function work(at: number, queue: Generator<Job, never>, until: number) {
   const hasEnough = () => Object.entries(progress()).every(([name, done]) => done >= options[name]);
   while (Date.now() < until || !hasEnough()) {
     const job = queue.next().value;
-    const { counts, cpuMs } = await worker.do(job);
+    const done = await workers[at].do(job).catch((error: Error) => {
+      console.error(`\n${error.message}`);
+      faults.push(JSON.stringify(job));
+    });
+    if (!done) {
+      if (faults.length >= MAX_FAULTS) return;
+      await workers[at].end();
+      workers[at] = new Worker(temporary);
+      continue;
+    }
+    const { counts, cpuMs } = done;
     const total = totals.get(job.name) ?? { done: 0, cpuMs: 0, counts: {} };
     for (const [name, count] of Object.entries(counts)) total.counts[name] = (total.counts[name] ?? 0) + count;
     totals.set(job.name, { ...total, done: total.done + job.count, cpuMs: total.cpuMs + cpuMs });
@@ -86,8 +100,9 @@ const workers = Array.from({ length: options.processes }, () => new Worker(tempo
 const ticker = setInterval(() => console.error(progress()), 60_000);
 try {
   const [queue, until] = [jobs(), Date.now() + options.minutes * 60_000];
-  await Promise.all(workers.map((worker) => work(worker, queue, until)));
+  await Promise.all(workers.map((_, at) => work(at, queue, until)));
   report();
+  if (faults.length > 0) throw new Error(`These jobs failed:\n${faults.join('\n')}`);
   const broken = brokenPromises(totals.get(AGEING)?.counts ?? {});
   if (broken.length > 0) throw new Error(`${AGEING}: ${broken.join('; ')}.`);
   const unmet = crosstabs.brokenPromises(totals.get(CROSSTABS)?.counts ?? {});
