@@ -1,6 +1,6 @@
 import { sourceError } from '../errors.ts';
 import type { TableSettings } from '../table/declarations.ts';
-import type { SourceHeader } from '../table/headers.ts';
+import { marksIn, type SourceHeader, withoutMarks } from '../table/headers.ts';
 import { looseName, snakeCaseWords, uniqueNames } from '../table/names.ts';
 import type { Unpivot } from '../table/tidy-settings.ts';
 import { excerpt, listed, suggestion } from '../text.ts';
@@ -69,9 +69,10 @@ export function turnedColumns(
   const found = header.flatMap((name, at): Turned[] => {
     if (isWanted(name)) return [{ name, label: name }];
     // Only the reader knows that the 1 of "2025 p1" was raised.
-    const label = sourceHeaders[at]?.unmarked;
-    if (label && name.startsWith(label) && isWanted(label))
-      return [{ name, label, mark: name.slice(label.length).trim() }];
+    const label = sourceHeaders[at]?.unmarked ?? withoutMarks(name);
+    // A year's mark stands before its quarter, as in "2025 1/ Q1".
+    const mark = name.startsWith(label) ? name.slice(label.length).trim() : marksIn(name).join(' ');
+    if (label && isWanted(label)) return [{ name, label, mark }];
     const split = splitFlags(name, (text) => (isWanted(text) ? text : undefined));
     // A figure keeps its meaning under the flag <, but "<2000" is not the year 2000.
     const isMarked = split?.value && isLikelyFlag(name, split) && !/[<>≤≥~≈=]/.test(flagOf(split));
