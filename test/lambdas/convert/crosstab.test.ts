@@ -162,6 +162,20 @@ describe('the header', () => {
     ]);
   });
 
+  test('joins a wrapped word that starts every name of every year', async () => {
+    const header = [',2023,,2024,', ',Term,Term,Term,Term', 'Town,fixed,open,fixed,open'];
+    const text = lines(...header, 'Ash,51,17,80,23', 'Elm,62,19,75,31');
+    const { csv } = await tidy(text, { rows: ['town'], columns: ['year', 'contract'] });
+    expect(csv).toContain('\nAsh,2023,Term fixed,51\nAsh,2023,Term open,17\n');
+  });
+
+  test('does not take in a first row whose figures all look like years', async () => {
+    const header = [',2023,,2024,', 'Town,Jobs,Hours,Jobs,Hours', 'Ash,1806,2097,1823,2103'];
+    const text = lines(...header, 'Elm,238,398,248,404', 'Fir,164,475,160,489', 'Oak,605,218,606,196');
+    const { csv } = await tidy(text, { rows: ['town'], columns: ['year', 'measure'] });
+    expect(csv).toContain('\nAsh,2023,Jobs,1806\n');
+  });
+
   test('may keep a level as columns', async () => {
     const { csv } = await tidy(GROUPED, { ...levels, keep_as_columns: 'measure' });
     expect(csv).toBe(
@@ -215,6 +229,12 @@ test('a footnote leaves its label, and its text goes with the rows under it', as
     ['South', 'Fir', ''],
     ['South', 'Oak', ''],
   ]);
+});
+
+test.each(['1/', '[note 1]', '(1)', '*'])('unpivot turns a quarter whose header gains the mark %s', async (mark) => {
+  const unpivot = { columns: String.raw`^\d{4} Q\d$`, names_to: 'period' };
+  const { csv } = await convert(lines(`Town,2023 Q4 ${mark},2024 ${mark} Q1,2024 Q2`, 'Ash,5,6,7'), { unpivot });
+  expect(csv).toBe('Town,period,value\nAsh,2023 Q4,5\nAsh,2024 Q1,6\nAsh,2024 Q2,7\n');
 });
 
 test('a new group and year flow in under a key with empty levels, and a lost level is refused', async () => {

@@ -103,6 +103,7 @@ function decideTier(context: Context, isOverWrapped: boolean): void {
   const isOpen = ({ sign }: Span): boolean => sign === 'runs_on' || sign === 'repeated';
   facts.isOfGroups = alone.length === 0 && named.some((span) => isOpen(span) && verdictOn(span) === 'group');
   const hasGaps = shape.measures.some((at) => tier.below[at] && !tier.row.cells[at]);
+  const hasOneText = new Set(named.map(({ text }) => text)).size === 1;
   const goesOn = (span: Span): boolean =>
     !startsLow(span.text) && columnsOf(span).every((at) => startsLow(tier.below[at]));
 
@@ -112,7 +113,7 @@ function decideTier(context: Context, isOverWrapped: boolean): void {
       return verdictOn(span) === 'word' ? word(span.left) : withoutStrangers(span, runs[index - 1], context);
     // A row that names every column's group leaves no gaps. `OTHER, OTHER` among gaps or wrapped names are two words.
     // So is a row's only text, if every name below goes on in lower case: as a group it would tell no columns apart.
-    const mayBeWords = hasGaps || (goesOn(span) && (named.length === 1 || alone.some(goesOn)));
+    const mayBeWords = hasGaps || (goesOn(span) && (hasOneText || alone.some(goesOn)));
     return span.sign === 'repeated' && mayBeWords && verdictOn(span) !== 'group' ? columnsOf(span).map(word) : span;
   });
 }
