@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { parse, stringify } from 'yaml';
 import type { Fix } from '../../lambdas/errors.ts';
-import { faultOf } from '../crosstab/oracle.ts';
+import { faultOf, withBareLabels } from '../crosstab/oracle.ts';
 import { fileNameOf, render as renderCrosstab } from '../crosstab/render.ts';
 import { newTable, type Table } from '../crosstab/table.ts';
 import { aged, type Change, CHANGES, REVISED } from './changes.ts';
@@ -202,8 +202,9 @@ function corrected(good: Source, dice: Dice) {
   return { source, changes: [{ ...REVISED, name: 'a broken file is corrected' }] };
 }
 
-function judgeCrosstab(truth: Table, table: Published): Verdict {
-  const wrong = faultOf(truth, table);
+/** `unpivot` leaves labels as the file writes them, so a footnote mark that comes after `add` stays on its label. */
+function judgeCrosstab(truth: Table, table: Published, keepsMarks: boolean): Verdict {
+  const wrong = faultOf(truth, keepsMarks ? withBareLabels(truth, table) : table);
   return wrong === undefined ? { meanings: {} } : { wrong };
 }
 
@@ -211,7 +212,9 @@ function judgeCrosstab(truth: Table, table: Published): Verdict {
 export async function* ageCrosstab(product: Product, seed: number): AsyncGenerator<Release> {
   const dice = new Dice(seed);
   const root = mkdtempSync(join(tmpdir(), 'landfall-ageing-'));
-  const [site, keeper] = [await openSite(), new Keeper(product, root, judgeCrosstab)];
+  let keepsMarks = false;
+  const keeper = new Keeper<Table>(product, root, (truth, table) => judgeCrosstab(truth, table, keepsMarks));
+  const site = await openSite();
   let [source, changes] = [newTable(seed), [] as Change<Table>[]];
   const path = `/${fileNameOf(source)}`;
   try {
@@ -224,6 +227,7 @@ export async function* ageCrosstab(product: Product, seed: number): AsyncGenerat
         Object.assign(outcome, { result: 'silently wrong', cause: 'another depth is not layout_changed' });
       yield { seed, number, changes, source, manifest: keeper.manifest, ...outcome };
       if (isFailure(outcome)) return;
+      keepsMarks = 'unpivot' in parse(keeper.manifest).datasets[0];
       ({ source, changes } = aged(source, dice, CROSSTAB_CHANGES));
     }
   } finally {

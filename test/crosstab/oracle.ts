@@ -46,22 +46,31 @@ function headingsOf(table: Table): Map<string, string[]> {
 const isPlain = ({ nestings, header }: Table) =>
   nestings.every(({ sign }) => sign === 'repeated') && header.length === 1 && header[0]!.kind !== 'period';
 
-/** A table that is one record a row may be left as it is written, with marks and leaders, and its unit in the names. */
-function tidied(table: Table, { rows, texts }: Published): Published {
-  const unit = loosely(table.style.unit);
-  const written = ({ text, raised = '' }: Cell) => text + raised;
-  const bare = (text: string, labels: Label[], spell: (text: string) => string) =>
-    labels.find((label) => [label.text, written(labelCell(table, label))].map(spell).includes(spell(text)))?.text ??
-    text;
-  const nameOf = (name: string) =>
-    isBookkeeping(name) ? name : bare(loosely(name).replace(unit, ''), table.header[0]!.labels, loosely);
-  const labelOf = (cell: string) => bare(cell.replace(/(?<=[^.])\.{3,}$/, ''), nodesOf(table.rows), String);
+const written = ({ text, raised = '' }: Cell) => text + raised;
+const bare = (table: Table, text: string, labels: Label[], spell: (text: string) => string) =>
+  labels.find((label) => [label.text, written(labelCell(table, label))].map(spell).includes(spell(text)))?.text ?? text;
+
+/** Takes the marks and leaders off each label that is exactly as the file writes it. */
+export function withBareLabels(
+  table: Table,
+  { rows, texts }: Published,
+  nameOf: (name: string) => string = String,
+): Published {
+  const labelOf = (cell: string) => bare(table, cell.replace(/(?<=[^.])\.{3,}$/, ''), nodesOf(table.rows), String);
   return {
     rows: rows.map((row) =>
       Object.fromEntries(Object.entries(row).map(([name, cell]) => [nameOf(name), labelOf(cell)])),
     ),
     texts: texts.map(nameOf),
   };
+}
+
+/** A table that is one record a row may be left as it is written, with marks and leaders, and its unit in the names. */
+function tidied(table: Table, published: Published): Published {
+  const unit = loosely(table.style.unit);
+  return withBareLabels(table, published, (name) =>
+    isBookkeeping(name) ? name : bare(table, loosely(name).replace(unit, ''), table.header[0]!.labels, loosely),
+  );
 }
 
 /** A figure is true if it is the value itself, or the file's own text in a column that claims to be no more than text. */
