@@ -12,7 +12,7 @@ export const LIMITS = {
   memberBytes: { max: 64 * GIB, of: 'bytes in an unpacked file' },
   expansion: { max: 200, of: 'times its packed size for a large file' },
   nesting: { max: 3, of: 'archives, one inside another' },
-  workbookPartBytes: { max: 256 * MIB, of: "bytes in a workbook's shared strings, styles or index" },
+  workbookMemberBytes: { max: 256 * MIB, of: "bytes in a workbook's shared strings, styles or index" },
   sharedStrings: { max: 10_000_000, of: 'shared strings in a workbook, or strLs in a Stata file' },
   styles: { max: 200_000, of: 'styles in an ODS or Excel 2003 workbook' },
   links: { max: 1_000_000, of: 'links in a sheet' },

@@ -13,7 +13,7 @@ import { gunzip, gunzipSmall } from './gzip.ts';
 import type { ZipMember } from './zip.ts';
 
 type Bytes = Omit<InputFile, 'format' | 'sample' | 'members'> & {
-  /** All of them, for a small file. It is read several times: for its format, its layout and its rows. */
+  /** All the bytes of a small file, which is read several times: for its format, its layout and its rows. */
   held?: Buffer | undefined;
 };
 
@@ -34,7 +34,7 @@ export type Content = { path: string } | { held: Buffer };
 
 /** A file in a download, which may be the download itself. It can be read until the next one is asked for. */
 export interface Packed {
-  /** The members that lead to it. */
+  /** The names of the members that lead to the file, outermost first. */
   place: string[];
   /** Other members were chosen beside it. */
   isOneOfSeveral: boolean;

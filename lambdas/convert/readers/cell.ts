@@ -27,15 +27,16 @@ export interface Cell {
 
 export const PLAIN: CellFormat = { font: {}, style: undefined };
 
-type Facts = { [Name in keyof CellStyle]?: CellStyle[Name] | false | undefined };
+/** A style in which a fact may also be stated as false. */
+export type StyleFacts = { [Name in keyof CellStyle]?: CellStyle[Name] | false | undefined };
 
 /** Leaves out what is false, zero or empty. A cell of which nothing can be said has no style. */
-export function styleOf(facts: Facts): CellStyle | undefined {
+export function styleOf(facts: StyleFacts): CellStyle | undefined {
   const stated = Object.entries(facts).filter(([, value]) => value);
   return stated.length > 0 ? Object.fromEntries(stated) : undefined;
 }
 
-export const formatOf = (font: Font, facts: Facts): CellFormat => ({
+export const formatOf = (font: Font, facts: StyleFacts): CellFormat => ({
   font,
   style: styleOf({ ...facts, bold: font.bold && true, struck: font.struck && true }),
 });
@@ -90,7 +91,7 @@ function withSubscripts(run: Run & Font, at: number, runs: (Run & Font)[]): Run 
 const NOTE_NUMBERS = /^\(?\d\d?(?:, ?\d\d?)*\)?$/;
 const FIGURE = /^[-−+(]?\p{Sc}?\.?\d[^\p{L}]{0,40}$/u;
 const ENDS_IN_FIGURE = /\d[.,%‰\p{Sc}]?\s?$/u;
-/** With a 2 behind it, 37.2 e would look like an exponent, and 4.1* or (13) like two numbers. 5 m with a raised 2 is an area. */
+/** A figure with a flag, such as 37.2e, 4.1* or (13), to which a raised 2 must not be joined. 5 m is none: 5 m2 is an area. */
 const FLAGGED_FIGURE = /^\P{L}{0,40}\d\P{L}{0,3}(?:(?!m)\p{L}|\p{L}{0,4}\.?[*†‡§#)\]]+)$/u;
 /** 10〜49人 is a label, as "10 to 49 staff" is, and its last letter is no flag. */
 const BAND_WITH_WORD = /\d ?[〜～~] ?\d+\p{Lo}$/u;

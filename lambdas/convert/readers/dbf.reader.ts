@@ -6,7 +6,7 @@ import type { ColumnType } from '../../table/declarations.ts';
 import { excerpt } from '../../text.ts';
 import { startOf } from './declared-text.ts';
 import { Decoder } from './decode.ts';
-import { decimalText, doubleText } from './number-format.ts';
+import { decimalText, doubleText, JULIAN_DAY_OF_1970 } from './number-format.ts';
 import { brokenFile, type InputFile, type Reader } from './reader.ts';
 
 const HEADER = { records: 4, length: 8, recordLength: 10, fields: 32 };
@@ -15,7 +15,6 @@ const [END_OF_FIELDS, END_OF_FILE, DELETED] = [0x0d, 0x1a, 0x2a];
 const NULLABLE = 2;
 /** FoxPro keeps a bit for each nullable field in a hidden field of this type. */
 const NULL_FLAGS = '0';
-const JULIAN_DAY_OF_1970 = 2_440_588;
 
 interface Field {
   name: string;
@@ -65,7 +64,7 @@ const COLUMN_TYPES: Record<string, ColumnType> = {
 const columnTypeOf = ({ type, decimals }: Field): ColumnType =>
   type === 'N' ? (decimals > 0 ? 'number' : 'integer') : (COLUMN_TYPES[type] ?? 'string');
 
-/** These lay out their headers in other ways. Version 4 is also what some writers call dBASE IV. */
+/** Names a version whose header is laid out otherwise. A first byte of 4 means dBASE 7, but some writers use it for IV. */
 function otherVersion(head: Buffer): string | undefined {
   if (head[0] === 2) return 'dBASE II';
   const lacksFirstType = !/[A-Z]/.test(String.fromCharCode(head[HEADER.fields + FIELD.type] ?? 0));

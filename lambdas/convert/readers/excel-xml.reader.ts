@@ -7,7 +7,8 @@ import { Styles } from './excel-xml/styles.ts';
 import type { Sheet } from './grid.ts';
 import type { Reader } from './reader.ts';
 import { Spool, SpooledGrid } from './spool.ts';
-import { brokenWorkbook, XmlReader } from './xml.ts';
+import { XmlReader } from './xml.ts';
+import { brokenWorkbook } from './workbook.ts';
 
 const MAX_DEPTH = 100;
 

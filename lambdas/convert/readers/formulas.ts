@@ -39,7 +39,7 @@ export const linkInFormula = (formula: string): string | undefined =>
 const TOKEN = { text: 0x17, hyperlink: 359 };
 
 /**
- * The same from a binary formula. It is in postfix order, so it starts with the address and ends in the call. A text's
+ * The address in a binary HYPERLINK formula. Its tokens start with the address and end in the call. A text's
  * characters follow three bytes, which .xls and .xlsb use differently: `textAt` reads them.
  */
 export function linkInTokens(

@@ -52,6 +52,9 @@ export interface Merge {
   right: number;
 }
 
+export const touchesRows = ({ top, bottom }: Pick<Merge, 'top' | 'bottom'>, first: number, last: number): boolean =>
+  top <= last && bottom >= first;
+
 /** A grid's rows, in batches. Delimited text also offers them with its plain stretches as `Lines`. */
 export interface RowBatches extends AsyncIterable<Row[]> {
   orLines?: ((this: void) => AsyncIterable<(Row | Lines)[]>) | undefined;

@@ -6,11 +6,11 @@ import { CellSpool } from './cube/cell-spool.ts';
 import { type Axis, Cells, type Facts, figureOf } from './cube/cube.ts';
 import { brokenJsonStat, scan } from './cube/json-stat-scan.ts';
 import { decode } from './decode.ts';
-import { isObject, type Json, type JsonObject, textOf } from './json/values.ts';
+import { isObject, isScalar, type Json, type JsonObject, textOf } from './json/values.ts';
 import type { Reader } from './reader.ts';
 
 // Publishers write codes and labels as numbers too, and positions as texts.
-const text = z.custom<Json>((value) => !isObject(value as Json) && !Array.isArray(value)).transform(textOf);
+const text = z.custom<Json>((value) => isScalar(value as Json)).transform(textOf);
 const count = text.transform(Number).pipe(z.int().min(0));
 /** A fault in what only describes the figures does not keep them from being read. */
 const lenient = <T>(schema: z.ZodType<T>): z.ZodType<T | undefined> => schema.optional().catch(undefined);

@@ -1,6 +1,6 @@
 import { format, getFormatDateInfo, getFormatInfo, isDateFormat, isValidFormat } from 'numfmt';
 import { DAY } from '../../clock.ts';
-import type { CellFormat } from './cell.ts';
+import { type CellFormat, type Font, formatOf, type StyleFacts } from './cell.ts';
 
 /** Turns a stored number into its cell's text. Undefined means that the number itself is the text. */
 export type NumberStyle = (value: number) => string | undefined;
@@ -16,6 +16,11 @@ interface NumberFormat {
   percent?: boolean;
   divisor?: number | false;
 }
+
+export const workbookFormat = (font: Font, { spell, ...shown }: NumberFormat, facts: StyleFacts): WorkbookFormat => ({
+  ...formatOf(font, { ...shown, ...facts }),
+  spell,
+});
 
 /** Gives what a pattern such as 0.0% says of a number. A workbook has few patterns, and each is parsed once. */
 export function numberFormats(is1904: boolean): (pattern?: string) => NumberFormat {
@@ -45,6 +50,8 @@ function numberFormat(pattern: string, is1904: boolean): NumberFormat {
 const LAST_SERIAL = 2_958_465;
 const DAYS_BETWEEN_SYSTEMS = 1462;
 const SERIAL_OF_1970 = 25_569;
+/** FoxPro and older Parquet files count days as astronomers do. */
+export const JULIAN_DAY_OF_1970 = 2_440_588;
 const SERIAL_OF_MARCH_1900 = 61;
 
 /**

@@ -4,7 +4,8 @@ import { ContentScanner } from './ods/content.ts';
 import { Styles } from './ods/styles.ts';
 import type { Reader } from './reader.ts';
 import { Spool } from './spool.ts';
-import { brokenWorkbook, eachTag, lockedWorkbook, streamTags } from './xml.ts';
+import { eachTag, streamTags } from './xml.ts';
+import { brokenWorkbook, lockedWorkbook } from './workbook.ts';
 
 /** The programs that calculate formulas. A spreadsheet program calculates any other writer's workbook on opening. */
 const CALCULATES = /office|calligra|gnumeric|google/i;

@@ -92,7 +92,7 @@ const FREQUENCIES: Record<string, string> = {
   W: 'weekly',
 };
 
-/** In a note, # stands for a line break. The heading names what the statement is about, past the first `known` of those. */
+/** In a note, # stands for a line break. NOTE("Region") gives "Note (Region)". The first `known` subjects are left out. */
 function factOf(heading: string, { about, values }: Statement, known = 0): Facts[number] {
   const subject = about.slice(known).join(', ');
   return [subject ? `${heading} (${subject})` : heading, values.join(', ').replace(/#+/g, '\n')];

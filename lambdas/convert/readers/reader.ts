@@ -67,7 +67,7 @@ export type ReadResult = { format?: FileFormat } & (
 
 export type Each<T> = AsyncIterable<T> | Iterable<T>;
 
-/** It may also give records, one object for each row. `scratch` is an empty folder. plain-values.ts has helpers. */
+/** In place of a `ReadResult`, a reader may give records, one object for each row. `scratch` is an empty folder. plain-values.ts has helpers. */
 export type Reader = (
   file: ReadableFile,
   settings: ReadSettings,

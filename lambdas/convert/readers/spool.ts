@@ -3,7 +3,7 @@ import { appendFileSync, rmSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { checkLimit } from '../limits.ts';
-import { BATCH_CELLS, type CellStyle, type Grid, type Merge, type Row } from './grid.ts';
+import { BATCH_CELLS, type CellStyle, type Grid, type Merge, type Row, touchesRows } from './grid.ts';
 
 const BATCH_LENGTH = 256 * 1024;
 
@@ -143,7 +143,7 @@ export class SpooledGrid implements Grid {
   }
 
   async merges(firstRow: number, lastRow: number): Promise<Merge[]> {
-    const touches = ({ top, bottom }: Pick<Merge, 'top' | 'bottom'>): boolean => top <= lastRow && bottom >= firstRow;
+    const touches = (range: Pick<Merge, 'top' | 'bottom'>): boolean => touchesRows(range, firstRow, lastRow);
     let found: Merge[] = [];
     for await (const { merges } of this.spool.read(this.stored.filter(touches)))
       found = found.concat(merges.filter(touches));

@@ -67,8 +67,6 @@ export class VisibleGrid implements Grid {
   }
 }
 
-const orEmpty = (cell: string | undefined): string => cell ?? '';
-
 interface VisibleColumns {
   /** How many visible columns lie before this one. */
   before(this: void, column: number): number;
@@ -94,7 +92,7 @@ async function visibleColumns(grid: Grid): Promise<VisibleColumns> {
     const [cells, styles] = [row.cells.filter(isShown), row.styles?.filter(isShown)];
     for (const { left } of moved.get(row.number) ?? []) {
       while (cells.length < before(left)) cells.push('');
-      cells[before(left)] = orEmpty(row.cells[left]);
+      cells[before(left)] = row.cells[left] ?? '';
       if (styles) styles[before(left)] = row.styles?.[left];
     }
     return { ...row, cells, styles };

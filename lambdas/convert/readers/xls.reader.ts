@@ -3,15 +3,15 @@ import { type CellObject, read as readRecords, set_cptable, utils, type WorkBook
 import * as codePages from '@e965/xlsx/dist/cpexcel.full.mjs';
 import { codeOf, messageOf, sourceError } from '../../errors.ts';
 import { excerpt } from '../../text.ts';
-import { type Cell, cellOf, formatOf, linked, RowStyles } from './cell.ts';
-import { BATCH_CELLS, type Grid, type Row } from './grid.ts';
+import { type Cell, cellOf, linked, RowStyles } from './cell.ts';
+import { BATCH_CELLS, type Grid, type Row, touchesRows } from './grid.ts';
 import type { Reader } from './reader.ts';
 import { checkLimit, limitError, LIMITS } from '../limits.ts';
-import { numberFormats, type WorkbookFormat } from './number-format.ts';
+import { numberFormats, type WorkbookFormat, workbookFormat } from './number-format.ts';
 import { withinSeconds } from './time-limit.ts';
 import { compoundStreams } from './xls/compound-file.ts';
 import { BookRecords, cellKey, runsOf, type SheetRecords } from './xls/records.ts';
-import { lockedWorkbook } from './xml.ts';
+import { lockedWorkbook } from './workbook.ts';
 
 // Workbooks older than Excel 97 name a code page for their text.
 set_cptable(codePages);
@@ -111,7 +111,7 @@ function gridOf(sheet: WorkSheet, index: number, book: BookRecords, formatFor: F
       }
       yield batch;
     },
-    merges: async (first, last) => merges.filter(({ top, bottom }) => top <= last && bottom >= first),
+    merges: async (first, last) => merges.filter((merge) => touchesRows(merge, first, last)),
     claimedWidth: async () => data.reduce((width, cells) => Math.max(width, cells?.length ?? 0), 0),
     hiddenColumns: async () => [...records().hiddenColumns],
     maxRows: book.maxRows,
@@ -122,14 +122,10 @@ function gridOf(sheet: WorkSheet, index: number, book: BookRecords, formatFor: F
 function formatReader({ xfs }: BookRecords, is1904: boolean): FormatReader {
   const numberFormatOf = numberFormats(is1904);
   const known = new Map<string, WorkbookFormat[]>();
-  function made(xf: number, pattern: string): WorkbookFormat {
-    const { spell, ...shown } = numberFormatOf(pattern);
-    return { ...formatOf(xfs[xf]?.font ?? {}, { ...shown, ...xfs[xf]?.facts }), spell };
-  }
   return (xf = xfs.length, pattern) => {
     let formats = known.get(pattern);
     if (!formats) known.set(pattern, (formats = []));
-    return (formats[xf] ??= made(xf, pattern));
+    return (formats[xf] ??= workbookFormat(xfs[xf]?.font ?? {}, numberFormatOf(pattern), xfs[xf]?.facts ?? {}));
   };
 }
 

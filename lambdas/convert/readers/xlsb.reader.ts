@@ -1,14 +1,14 @@
 // Excel's binary workbook. Its package is that of an .xlsx, and only the members' own spelling differs.
 import type { ZipMember } from '../containers/zip.ts';
 import { checkLimit, LIMITS, MAX_COLUMNS } from '../limits.ts';
-import type { Merge } from './grid.ts';
+import { type Merge, touchesRows } from './grid.ts';
 import type { Reader } from './reader.ts';
 import { type BinaryLookups, readLookups } from './xlsb/lookups.ts';
 import { eachRecord, type RecordReader, recordsOf } from './xlsb/records.ts';
 import { sheetRows } from './xlsb/sheet.ts';
 import { type Dialect, type Index, openPackage } from './xlsx/package.ts';
 import type { LinkedRange } from './xlsx/sheet-facts.ts';
-import { brokenWorkbook } from './xml.ts';
+import { brokenWorkbook } from './workbook.ts';
 
 const RECORD = {
   columns: 60,
@@ -59,7 +59,7 @@ async function readMerges(sheet: ZipMember, firstRow: number, lastRow: number): 
   await eachRecord(sheet, {
     [RECORD.merge](record) {
       const merge = rangeIn(record);
-      if (merge.top <= lastRow && merge.bottom >= firstRow && merges.length <= LIMITS.columns.max) merges.push(merge);
+      if (touchesRows(merge, firstRow, lastRow) && merges.length <= LIMITS.columns.max) merges.push(merge);
     },
   });
   return merges;

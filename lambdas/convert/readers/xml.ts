@@ -1,14 +1,8 @@
-import { type LandfallError, sourceError } from '../../errors.ts';
 import { excerpt } from '../../text.ts';
 import { decode, joined } from './decode.ts';
 import { checkLimit, LIMITS } from '../limits.ts';
 import type { ZipMember } from '../containers/zip.ts';
-
-export const brokenWorkbook = (cause: string): LandfallError =>
-  sourceError('broken_workbook', `The workbook is damaged: ${cause}. Fetch it again, or tell its publisher.`);
-
-export const lockedWorkbook = (): LandfallError =>
-  sourceError('broken_workbook', 'The workbook is protected by a password. Use a copy saved without one.');
+import { brokenWorkbook } from './workbook.ts';
 
 const [BANG, DOUBLE_QUOTE, QUOTE, SLASH, COLON, GREATER, QUESTION] = [0x21, 0x22, 0x27, 0x2f, 0x3a, 0x3e, 0x3f];
 const SPACE = 0x20;
@@ -166,7 +160,7 @@ export const xmlText = (member: ZipMember): AsyncGenerator<string> =>
 
 /** Visits every tag of a member whose values are kept in memory. */
 export async function eachTag(member: ZipMember, visit: (xml: XmlReader) => void): Promise<void> {
-  checkLimit('workbookPartBytes', member.size, excerpt(member.name));
+  checkLimit('workbookMemberBytes', member.size, excerpt(member.name));
   await streamTags(member, visit);
 }
 

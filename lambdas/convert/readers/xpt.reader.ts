@@ -173,7 +173,7 @@ const MISSING = Array.from({ length: 256 }, (_, byte) => {
   return kind === '.' ? '' : /[A-Z_]/.test(kind) ? `.${kind}` : undefined;
 });
 
-/** An IBM float is a sign, an exponent of 16 that is biased by 64, and a fraction of 56 bits. By its first byte: */
+/** By an IBM float's first byte (a sign, and an exponent of 16 biased by 64), what its 56-bit fraction is multiplied by. */
 const SCALES = Float64Array.from(
   { length: 256 },
   (_, byte) => (byte & 0x80 ? -1 : 1) * 2 ** (4 * (byte & 0x7f) - 4 * 64 - 56),

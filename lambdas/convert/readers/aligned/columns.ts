@@ -13,6 +13,7 @@ import {
   textIn,
   type Word,
 } from './lines.ts';
+import { highMedian } from '../../lists.ts';
 
 export interface Column extends Span {
   isNumeric: boolean;
@@ -27,7 +28,7 @@ export interface Alignment {
   last: number;
 }
 
-/** A place that fewer rows than this use is a gap. Titles, notes and long names may cross it. */
+/** A position that less than this share of the rows fills is a gap. Titles, notes and long names may cross it. */
 const MIN_SHARE = 0.2;
 const MAX_HEADER_LINES = 5;
 
@@ -96,8 +97,7 @@ export const isAmongLabels = ({ words, text }: Line, columns: Column[]): boolean
 /** The lines that decide the columns. Where most lines hold numbers, one with few is a title, a header or a note. */
 function typicalRows(lines: Line[]): Line[] {
   const rows = lines.filter(({ hasCells }) => hasCells);
-  const counts = rows.map(({ words }) => numbersIn(words)).sort((a, b) => a - b);
-  const usual = counts[Math.floor(counts.length / 2)] ?? 0;
+  const usual = highMedian(rows.map(({ words }) => numbersIn(words)));
   return rows.filter(({ words }) => usual === 0 || numbersIn(words) > usual / 2);
 }
 
@@ -151,7 +151,7 @@ function isNumeric(span: Span, rows: Line[]): boolean {
   return cells.filter((words) => numbersIn(words) === words.length).length > cells.length / 2;
 }
 
-/** It fills two columns, and those of numbers hold more numbers than words. Without any such, it must fill half. */
+/** A row fills at least two columns, and has more numbers than words in the numeric ones. In a table of words, it fills half. */
 function isRow(line: Line, columns: Column[]): boolean {
   const filled = columns.filter((column) => wordsIn(column, line).length > 0);
   const crossings = line.words.map((word) => touched(word, columns)).filter(({ from, to }) => to - from > 1);
@@ -179,8 +179,8 @@ const lacksName = (column: Column, names: Line | undefined): boolean =>
   names !== undefined && !wordsIn(column, names).some(({ start, end }) => start === column.start || end === column.end);
 
 /**
- * The columns that hold the last digits of the number on their left. Names such as "Q3 2015" break at that space by
- * chance, so they count only if the table has one such figure, or if a name ends with each half of them all.
+ * The columns that only hold the last digits of a figure, as the 345 of "12 345". A row must have several such figures.
+ * If the header has a name that ends over every half, the halves are real columns, unless one starts with a zero.
  */
 function digitGroups(rough: Column[], rows: Line[], header: Line[]): Set<Column> {
   const pairs = rough.slice(1).map((right, at) => [rough[at] as Column, right] as const);
@@ -230,7 +230,7 @@ function joinPhrases(rough: Column[], rows: Line[], header: Line[]): Column[] {
     if (header.length === 0) return mayBeThousands(left, right, rows);
     return !header.some((line) => {
       const [a, b] = [wordsIn(joined, line).at(-1), wordsIn(right, line)[0]];
-      // Over words, a name such as "Place name" breaks at the same place only by chance, and seldom exactly there.
+      // "Place name" may be one heading over "New York". It is two only if "name" starts exactly where a full column does.
       const isOneName = a && b && a !== b && !line.text.slice(a.end, b.start).includes('  ');
       if (!left.isNumeric && isOneName && !right.isNumeric)
         return b?.start === right.start && starts.length === rows.length && !(mayBeChance && areWords);

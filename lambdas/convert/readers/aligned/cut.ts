@@ -1,7 +1,7 @@
 // Cuts text that is lined up with spaces into cells. A row that does not line up is refused, never guessed at.
 import { sourceError } from '../../../errors.ts';
 import { excerpt } from '../../../text.ts';
-import type { CellStyle, Grid, Row } from '../grid.ts';
+import { type CellStyle, type Grid, type Row, touchesRows } from '../grid.ts';
 import type { ReadSettings } from '../reader.ts';
 import {
   type Alignment,
@@ -95,7 +95,7 @@ export async function alignedGrid(texts: () => AsyncIterable<string[]>, settings
     async *rows(): AsyncGenerator<Row[]> {
       for await (const batch of lines()) yield batch.map(rowOf);
     },
-    merges: async (top, bottom) => head.merges.filter((merge) => merge.top <= bottom && merge.bottom >= top),
+    merges: async (top, bottom) => head.merges.filter((merge) => touchesRows(merge, top, bottom)),
     claimedWidth: async () => columns.length,
   };
 }
@@ -103,14 +103,14 @@ export async function alignedGrid(texts: () => AsyncIterable<string[]>, settings
 /** Where the body starts: at the first row, or at the headings over it that stand among the labels. */
 function startOfBody(sample: Line[], { columns, first, last }: Alignment): number {
   const isHeading = (line: Line): boolean => isAmongLabels(line, columns);
-  // Two names there are more likely those of the columns, unless the body has such headings too.
+  // A line of two cells among the labels more likely names the columns, unless the body has such lines too.
   const hasPairs = sample.some((line) => line.number > first && line.number < last && line.hasCells && isHeading(line));
   const above = sample.filter(({ number, words }) => number < first && words.length > 0);
   const start = above.findLastIndex((line) => !isHeading(line) || (line.hasCells && !hasPairs)) + 1;
   return start > 0 ? (above[start]?.number ?? first) : first;
 }
 
-/** For each column of labels, where its outermost ones start. One that is set flush right has no indents. */
+/** For each column of labels, where its leftmost label starts. Undefined if it is set flush right, and so has no indents. */
 function marginsOf(body: Line[], columns: Column[]): (number | undefined)[] {
   const labels = columns.filter(({ start }) => start < endOfLabels(columns));
   return labels.map((_, at) => {

@@ -104,7 +104,7 @@ class Header {
     return true;
   }
 
-  /** A unit, or a phrase over groups, that starts where the figures do is not just for the few columns that it happens to reach. */
+  /** "In thousands", or a phrase above groups, may start where the figures do. It then heads them all, however short it is. */
   private isCaption(line: Line, { merges: [merge] }: Names, next: Line | undefined): boolean {
     const { columns } = this;
     const isShort = merge?.left === firstFigure(columns) && merge.right < columns.length / 2;
@@ -149,7 +149,7 @@ function namesOf(line: Line, columns: Column[], isNearest: boolean, next: Line |
   const phrases = phrasesOf(words);
   const underlines = next && !isNearest && RULE.test(next.text) ? next.words : [];
   const pieces = phrases.flatMap((phrase) => {
-    // Dashes of its own show that a phrase is one name, even if its words happen to end where columns do.
+    // A phrase with one run of dashes under it is one name, even if its words happen to end where columns do.
     if (
       underlines.some(
         (dashes) => placeOf(dashes, columns) > 0 && dashes.start <= phrase.start && dashes.end >= phrase.end,

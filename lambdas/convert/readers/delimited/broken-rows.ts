@@ -44,7 +44,7 @@ export class BrokenRows {
     }
   }
 
-  /** Of rows that are all as wide, only the first and the last matter, unless they are short ones. */
+  /** `lines` are all of one width. If that is the full width, only the first and the last can border on short rows. */
   seeLines(lines: Lines): void {
     if (lines.width < this.full.length) return this.see(lines.slice(0, MAX_PIECES + 1).rows());
     if (this.short.length > 0) this.see([lines.row(0)]);

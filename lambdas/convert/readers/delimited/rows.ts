@@ -24,7 +24,7 @@ export interface DelimitedSettings {
   keep_all_rows?: boolean | null | undefined;
 }
 
-/** The scanner, with what comes before and after it. */
+/** The scanner, with the handling of backslash escapes and the check for broken rows. */
 class TextRows {
   readonly scanner: DelimitedScanner;
   private readonly escapes: Escapes | undefined;

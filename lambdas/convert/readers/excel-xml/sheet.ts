@@ -6,8 +6,9 @@ import type { Merge, Row } from '../grid.ts';
 import { clock, numberText, type WorkbookFormat } from '../number-format.ts';
 import type { SpooledGrid } from '../spool.ts';
 import { isoText } from '../xlsx/cell-values.ts';
-import { brokenWorkbook, type XmlReader } from '../xml.ts';
+import type { XmlReader } from '../xml.ts';
 import type { Styles } from './styles.ts';
+import { brokenWorkbook } from '../workbook.ts';
 
 interface OpenCell {
   column: number;

@@ -1,7 +1,7 @@
 import { checkLimit } from '../../limits.ts';
-import { type Font, formatOf } from '../cell.ts';
+import type { Font } from '../cell.ts';
 import type { CellStyle } from '../grid.ts';
-import { numberFormats, type WorkbookFormat } from '../number-format.ts';
+import { numberFormats, type WorkbookFormat, workbookFormat } from '../number-format.ts';
 import type { XmlReader } from '../xml.ts';
 
 /** The number formats that go by a name. Only their kind and their decimals matter. */
@@ -25,7 +25,7 @@ interface Style {
 }
 
 export class Styles {
-  /** The workbook says this before its styles. */
+  /** A workbook states its date system before its styles. */
   is1904 = false;
   private readonly styles = new Map<string | undefined, Style>();
   private readonly formats = new Map<string, WorkbookFormat>();
@@ -56,8 +56,8 @@ export class Styles {
     if (known) return known;
     const style = this.styles.get(id);
     const { font = {}, alignment, borders, pattern = 'General' } = style ?? {};
-    const { spell, ...shown } = (this.numberFormatOf ??= numberFormats(this.is1904))(NAMED.get(pattern) ?? pattern);
-    const format = { ...formatOf(font, { ...shown, ...borders, ...alignment }), spell };
+    const numbers = (this.numberFormatOf ??= numberFormats(this.is1904))(NAMED.get(pattern) ?? pattern);
+    const format = workbookFormat(font, numbers, { ...borders, ...alignment });
     if (style || id === 'Default') this.formats.set(id, format);
     return format;
   }

@@ -36,7 +36,7 @@ export function rootElement(look: Look): Element {
   };
 }
 
-/** It starts with its parent's look. */
+/** The new element starts with its parent's look. */
 export function addChild(parent: Element, name: string, attributes: Attributes): Element {
   const previous = parent.lastChild;
   const index = previous ? previous.index + 1 : 0;

@@ -74,7 +74,7 @@ const spanIn = (attributes: Attributes, name: string, max: number): number =>
 export class HtmlTable {
   readonly grid: SpooledGrid;
   caption = '';
-  /** It only lays out the page. */
+  /** The table holds no data, and only lays out the page. */
   isLayout = false;
 
   private cell: CellText | undefined;

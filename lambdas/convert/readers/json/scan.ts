@@ -59,7 +59,7 @@ export class JsonScan implements JsonListener {
   readonly holders = new WeakSet<object>();
   readonly enclosing = new WeakSet<object>();
   readonly sizes = new WeakMap<object, number>();
-  /** The last one that was met. */
+  /** The holder of the latest item. */
   holder: Holder = { place: [], header: undefined };
   count = 0;
 

@@ -21,7 +21,7 @@ export const fixFor = ({ records, header }: Shape): SettingFix => ({
 /** Enough members to tell whether an object's are alike. */
 const SAMPLE = 20;
 
-/** The first that are not null. An object of a large page is parsed as it is read. */
+/** An object's first members that are not null. No others are touched, since a large page parses a member only when it is read. */
 const membersOf = (object: JsonObject, most = 1000): [string, Json][] =>
   Object.keys(object)
     .slice(0, most + SAMPLE)

@@ -14,7 +14,7 @@ import {
 } from './quick-parse.ts';
 import type { Json } from './types.ts';
 
-/** Is told what the text holds, in order. */
+/** Hears of each list, object, key and value of the text, in order. */
 export interface JsonListener {
   /** Whether the list or object that starts here may go to `value` in one piece, which is much quicker. It may still be opened. */
   takesWhole(isList: boolean): boolean;
@@ -78,7 +78,7 @@ export class JsonStream extends Parser {
     if (code === -1) return false;
     const { due, listener } = this;
     const closer = this.closers.at(-1);
-    // Files that were joined may each bring a mark.
+    // Files that were joined may each bring a byte order mark.
     if (code === BYTE_ORDER_MARK && closer === undefined) this.at++;
     else if (code === closer && this.mayClose) {
       this.at++;
@@ -115,7 +115,7 @@ export class JsonStream extends Parser {
     return true;
   }
 
-  /** One that the chunk cuts is opened. So is one with a fault, which is then met token by token. */
+  /** Takes a list or an object whole if it can. If the chunk cuts it or it has a fault, it is read token by token. */
   private readContainer(isList: boolean): void {
     const whole = this.listener.takesWhole(isList) ? this.valueIfSound(this.closers.length) : undefined;
     if (whole !== undefined) {

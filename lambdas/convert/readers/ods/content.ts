@@ -4,11 +4,11 @@ import { type Cell, type CellFormat, cellOf, type Font, linked, RowStyles, type 
 import { FormulaResults, linkInFormula, resultNeverSaved } from '../formulas.ts';
 import type { Merge, Sheet } from '../grid.ts';
 import { type Spool, SpooledGrid } from '../spool.ts';
-import { brokenWorkbook, type XmlReader } from '../xml.ts';
+import type { XmlReader } from '../xml.ts';
 import type { Styles } from './styles.ts';
 import { VALUE_ATTRIBUTES, valueText } from './values.ts';
+import { brokenWorkbook, MAX_SHEET_ROWS } from '../workbook.ts';
 
-const MAX_ROWS = 1_048_576;
 /** An empty cell that repeats beyond this column only fills the rest of its row, and its style is not kept. */
 const MAX_STYLED_BLANKS = 255;
 
@@ -100,7 +100,7 @@ export class ContentScanner {
 
   private openSheet(xml: XmlReader): void {
     this.closeSheet();
-    this.grid = new SpooledGrid(this.spool, MAX_ROWS);
+    this.grid = new SpooledGrid(this.spool, MAX_SHEET_ROWS);
     [this.rowNumber, this.columnStyles, this.formulas] = [1, [], new FormulaResults()];
     const name = xml.attribute('name')?.trim() || `Sheet${this.sheets.length + 1}`;
     const hidden = this.styles.isHiddenSheet(xml.attribute('style-name'));

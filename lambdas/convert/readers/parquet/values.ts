@@ -7,12 +7,12 @@ import { sourceError } from '../../../errors.ts';
 import type { ColumnType } from '../../../table/declarations.ts';
 import { excerpt } from '../../../text.ts';
 import type { Json } from '../json/values.ts';
-import { decimalText, doubleText, floatText } from '../number-format.ts';
+import { decimalText, doubleText, floatText, JULIAN_DAY_OF_1970 } from '../number-format.ts';
 
 export type Spelling = (stored: unknown) => string;
 
 const DIGITS = { MILLIS: 3, MICROS: 6, NANOS: 9 };
-const JULIAN_DAY_OF_1970 = 2_440_588n;
+const DAY_OF_1970 = BigInt(JULIAN_DAY_OF_1970);
 const NANOSECONDS_A_DAY = 86_400_000_000_000n;
 const MAX_DECIMAL_DIGITS = 1000;
 
@@ -133,7 +133,7 @@ function unmarkedText(stored: unknown): string {
 function int96Text(stored: unknown): string {
   const bits = integerOf(stored);
   const [day, nanoseconds] = [BigInt.asIntN(32, bits >> 64n), BigInt.asIntN(64, bits)];
-  const text = timestampText((day - JULIAN_DAY_OF_1970) * NANOSECONDS_A_DAY + nanoseconds, 9);
+  const text = timestampText((day - DAY_OF_1970) * NANOSECONDS_A_DAY + nanoseconds, 9);
   // Spark's arithmetic overflows near the year 290000, and leaves a day long before the year 1.
   if (!/^\d{4}-/.test(text)) throw beyondCalendar();
   return text;

@@ -7,7 +7,7 @@ import type { PageTable, TextLine } from './tables/index.ts';
 import { TABLE_WORDS } from './tables/vocabulary.ts';
 import { takeWhile } from '../../lists.ts';
 
-/** Beside a table that has been found, more words can be trusted. Within one, "Schedule 1" may label a row. */
+/** The words that start a caption beside a table. Inside a table fewer are trusted, since "Schedule 1" may label a row. */
 const LABEL_WORDS = [
   ...TABLE_WORDS,
   ...wordList('tavola, taulukko, tablica, tabulka, таблица, πίνακας, schedule, statement, 表, 표'),
@@ -35,7 +35,7 @@ const LETTERED_NOTE = /^\p{Ll} ?\p{Lu}/u;
 /** In ems. A title or a note stands no further from its table, or from its other lines. */
 const NEAR = 3;
 const MAX_TITLE_LINES = 6;
-/** A heading without a label, over a table or a section, has no more lines. */
+/** The most lines in a heading that has no label such as "Table 3". */
 export const MAX_HEADING_LINES = 3;
 
 /** The "Table 3" of a caption. In "Table 3 shows that" it is the start of a sentence. */

@@ -68,7 +68,7 @@ export function withoutDates(caption: string): string {
   const isOfDate = (word: string): boolean =>
     (word.match(/\p{L}+/gu) ?? [])
       .map(plainWord)
-      .every((part) => [months, units, ordinals].some((list) => list.has(part)) || /^(?:st|nd|rd|th)$/.test(part));
+      .every((each) => [months, units, ordinals].some((list) => list.has(each)) || /^(?:st|nd|rd|th)$/.test(each));
   for (let at = words.length - 2; at >= 0; at--) {
     const word = words[at] ?? '';
     // In "Jobs by quarter, 2024" the comma ends the caption's own words, but not in "May 31, 2024".

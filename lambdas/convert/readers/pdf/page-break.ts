@@ -54,11 +54,11 @@ export class PageBreak {
   /** The other lines under the table and its notes, and those at the top of the next page. */
   readonly after: PageLine[];
   readonly before: PageLine[];
-  /** The table's own, such as "Table 3". */
+  /** The table's label, such as "Table 3". */
   readonly label: string | undefined;
   /** One of the pages says "continued". */
   readonly isSaid: boolean;
-  /** A page says so, or the next repeats the label. */
+  /** One of the pages says "continued", or the next page repeats the label. */
   readonly isClaimed: boolean;
   readonly size: number;
   private kinds: ReturnType<typeof kindsOf> | undefined;
@@ -119,7 +119,7 @@ export class PageBreak {
     return places && this.columns?.map((_, at) => cells[places.indexOf(at)]);
   }
 
-  /** The lines that were left over, and then these. A text by itself stands in the column where it starts, or else in the first. */
+  /** The rows of `leftOver` and then of `lines`. A text by itself stands in the column where it starts, or else in the first. */
   rowsOf(lines: PageLine[]): PageRow[] {
     return [...this.leftOver, ...lines].map((line) => {
       const column = this.isRestOfCell(line) ? (this.placesOf([line], [0])?.[0] ?? 0) : 0;

@@ -1,5 +1,5 @@
 // Goes through the pages that are sought, and as far beyond them as their tables do.
-import { isInputError, sourceError } from '../../../errors.ts';
+import { type Fix, isInputError, sourceError } from '../../../errors.ts';
 import { type PageRange, pageRanges } from '../../../table/page-ranges.ts';
 import { counted } from '../../../text.ts';
 import { checkLimit } from '../../limits.ts';
@@ -15,6 +15,7 @@ import { tablesOn } from './tables/index.ts';
 
 export type Search = Pick<ReadSettings, 'pages' | 'column_edges' | 'data_rows' | 'isLook'>;
 
+const EVERY_PAGE: Fix = { when: 'To search every page', setting: { pages: null } };
 const NO_PAGE: Page = { width: 0, height: 0, turns: 0, words: [], rules: [], fills: [], curves: [], images: [] };
 
 export async function* stretchesIn(path: string, search: Search): AsyncGenerator<Stretch> {
@@ -53,7 +54,7 @@ class PageWalk {
       .sort(([a], [b]) => a - b);
     if (this.ranges.length === 0 && search.pages)
       throw sourceError('no_table', `The PDF has only ${counted(count, 'page')}. Correct \`pages\` (--pages).`, {
-        fixes: [{ when: 'To search every page', setting: { pages: null } }],
+        fixes: [EVERY_PAGE],
       });
     const sought = this.ranges.reduce((sum, [first, last]) => sum + last - first + 1, 0);
     checkLimit('pdfPages', sought, 'The PDF', FEWER_PAGES);
@@ -116,7 +117,7 @@ class PageWalk {
         `${which}, and no other has a table. Use a copy that has text: a scan is not read, even after OCR.`,
       );
     }
-    const fixes = search.pages ? [{ when: 'To search every page', setting: { pages: null } }] : [];
+    const fixes = search.pages ? [EVERY_PAGE] : [];
     const where = search.pages ? `for \`pages\` ${search.pages}` : 'in the PDF';
     return sourceError('no_table', `No table was found ${where}. Check that this is the right file.`, { fixes });
   }

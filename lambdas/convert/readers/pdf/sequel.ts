@@ -98,10 +98,10 @@ function strayRows(gap: PageBreak, isAlone: boolean): Sequel | undefined {
       ? lines.length
       : fitting.findLastIndex((line) => gap.cellsOf(line)) + 1;
   const isFull = fillsPage(gap.open.last);
-  // Where the page plainly has rows of the table, any line of figures that is left may be one more.
+  // Where the page plainly has rows of the table, any line of figures that is left may be another row.
   const isPlain = taken > 0 || gap.isClaimed || hasHeader;
   const unfit = lines.slice(fitting.length, isPlain ? undefined : fitting.length + Number(isFull));
-  // Under "continued" or a repeated header, so may a line of words with a phrase for most columns.
+  // Under "continued" or a repeated header, a line of words may be a row too, if it has a phrase for most columns.
   const mayBeRow = ({ phrases }: PageLine): boolean =>
     count(phrases, ({ text }) => isValue(kindOf(text))) > 1 ||
     ((gap.isClaimed || hasHeader) && phrases.length > Math.max(2, table.edges.length / 2));

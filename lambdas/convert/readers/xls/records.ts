@@ -1,8 +1,7 @@
 // SheetJS gives a legacy workbook's values, but drops its fonts, indents and borders. They are read here from the same
 // records (MS-XLS), for Excel 5 and later. A record that is too short reads as zeros, and so says nothing.
-import type { Font, Run } from '../cell.ts';
+import type { Font, Run, StyleFacts } from '../cell.ts';
 import { FormulaResults, linkInTokens } from '../formulas.ts';
-import type { CellStyle } from '../grid.ts';
 
 const RECORD = {
   formula: 0x06,
@@ -51,11 +50,11 @@ function* recordsFrom(stream: Buffer, start: number): Generator<BiffRecord> {
 }
 
 /** Where a string's font changes, and to which. */
-type FontChanges = [start: number, font: number][];
+export type FontChanges = [start: number, font: number][];
 
 export interface Xf {
   font: Font;
-  facts: { [Name in keyof CellStyle]?: CellStyle[Name] | false };
+  facts: StyleFacts;
 }
 
 export interface SheetRecords {

@@ -3,7 +3,7 @@ import type { ZipMember } from '../../containers/zip.ts';
 import { checkLimit } from '../../limits.ts';
 import type { Font, Run } from '../cell.ts';
 import type { CellStyle } from '../grid.ts';
-import { CENTRED_ACROSS, fontIn, runsOf } from '../xls/records.ts';
+import { CENTRED_ACROSS, type FontChanges, fontIn, runsOf } from '../xls/records.ts';
 import type { Lookups } from '../xlsx/cell-values.ts';
 import { formatsOf, type StyleLists } from '../xlsx/styles.ts';
 import { eachRecord, type RecordReader } from './records.ts';
@@ -20,7 +20,7 @@ export async function readLookups(
   members: { styles: ZipMember | undefined; strings: ZipMember | undefined },
   is1904: boolean,
 ): Promise<BinaryLookups> {
-  for (const member of Object.values(members)) checkLimit('workbookPartBytes', member?.size ?? 0, 'The workbook');
+  for (const member of Object.values(members)) checkLimit('workbookMemberBytes', member?.size ?? 0, 'The workbook');
   const lists = await readStyleLists(members.styles);
   const strings: Lookups['strings'] = [];
   const addString = (record: RecordReader): void =>
@@ -31,7 +31,7 @@ export async function readLookups(
 
 export function richText(record: RecordReader, fonts: Font[]): string | Run[] {
   const [flags, text] = [record.uint(1), record.text()];
-  const changes: [start: number, font: number][] = [];
+  const changes: FontChanges = [];
   for (let left = flags & 1 ? record.uint(4) : 0; left > 0; left--) changes.push([record.uint(2), record.uint(2)]);
   return changes.length > 0 ? runsOf(text, changes, fonts) : text;
 }

@@ -2,7 +2,7 @@
 import { excerpt } from '../../../text.ts';
 import type { ZipMember } from '../../containers/zip.ts';
 import { checkLimit } from '../../limits.ts';
-import { brokenWorkbook } from '../xml.ts';
+import { brokenWorkbook } from '../workbook.ts';
 
 const NO_TEXT = 0xffff_ffff;
 

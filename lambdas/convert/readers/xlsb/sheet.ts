@@ -4,9 +4,9 @@ import { cellOf, linked, PLAIN, RowStyles, type Run } from '../cell.ts';
 import { FormulaResults, linkInTokens } from '../formulas.ts';
 import { BATCH_CELLS, columnLetters, type Row } from '../grid.ts';
 import type { WorkbookFormat } from '../number-format.ts';
-import { brokenWorkbook } from '../xml.ts';
 import { type BinaryLookups, richText } from './lookups.ts';
 import { type RecordReader, recordsOf } from './records.ts';
+import { brokenWorkbook } from '../workbook.ts';
 
 const RECORD = { row: 0, endOfRows: 146 };
 const HIDDEN_ROW = 0x10;

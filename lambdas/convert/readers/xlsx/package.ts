@@ -4,9 +4,10 @@ import { excerpt } from '../../../text.ts';
 import type { ZipMember } from '../../containers/zip.ts';
 import { checkLimit } from '../../limits.ts';
 import type { Grid, Merge, Row, Sheet } from '../grid.ts';
-import { brokenWorkbook, eachTag } from '../xml.ts';
+import { eachTag } from '../xml.ts';
 import { withLinks } from './sheet.ts';
 import type { LinkedRange } from './sheet-facts.ts';
+import { brokenWorkbook, MAX_SHEET_ROWS } from '../workbook.ts';
 
 /** How the members are read: as XML, or as binary records. */
 export interface Dialect<Lookups> {
@@ -36,8 +37,6 @@ interface Relationship {
   path: string;
 }
 
-const MAX_ROWS = 1_048_576;
-
 type Members = Map<string, ZipMember>;
 
 /** The worksheets. Charts and macros are passed over. */
@@ -62,7 +61,7 @@ export async function openPackage<Lookups>(zip: ZipMember[], dialect: Dialect<Lo
       merges: (first, last) => dialect.readMerges(sheet, first, last),
       claimedWidth: async () => (await dialect.readColumns(sheet)).claimedWidth,
       hiddenColumns: async () => (await dialect.readColumns(sheet)).hidden,
-      maxRows: MAX_ROWS,
+      maxRows: MAX_SHEET_ROWS,
     };
   }
 

@@ -1,8 +1,9 @@
 // What a worksheet says before and after its rows. Each is read only when it is asked for.
 import { excerpt } from '../../../text.ts';
 import { checkLimit, LIMITS, MAX_COLUMNS } from '../../limits.ts';
-import type { Merge } from '../grid.ts';
-import { brokenWorkbook, XmlReader } from '../xml.ts';
+import { type Merge, touchesRows } from '../grid.ts';
+import { XmlReader } from '../xml.ts';
+import { brokenWorkbook } from '../workbook.ts';
 
 /** The column of a reference such as B7, counted from 0. */
 export function columnOf(reference: string): number {
@@ -43,7 +44,7 @@ export async function readMerges(text: AsyncIterable<string>, firstRow: number, 
   const merges: Merge[] = [];
   for await (const xml of tagsFrom(text, 'mergeCells')) {
     const merge = xml.name === 'mergeCell' ? rangeOf(xml.attribute('ref')) : undefined;
-    if (merge && merge.top <= lastRow && merge.bottom >= firstRow) merges.push(merge);
+    if (merge && touchesRows(merge, firstRow, lastRow)) merges.push(merge);
     if (merges.length > LIMITS.columns.max) break;
   }
   return merges;

@@ -3,10 +3,11 @@ import { cellOf, linked, PLAIN, RowStyles } from '../cell.ts';
 import { FormulaResults, linkInFormula, resultNeverSaved } from '../formulas.ts';
 import { BATCH_CELLS, columnLetters, type Row } from '../grid.ts';
 import type { WorkbookFormat } from '../number-format.ts';
-import { brokenWorkbook, XmlReader } from '../xml.ts';
+import { XmlReader } from '../xml.ts';
 import { type Lookups, RichText, valueText } from './cell-values.ts';
 import { PlainCells } from './plain-cells.ts';
 import { columnOf, type LinkedRange } from './sheet-facts.ts';
+import { brokenWorkbook } from '../workbook.ts';
 
 interface OpenCell {
   column: number;

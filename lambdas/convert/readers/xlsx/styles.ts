@@ -1,7 +1,7 @@
 import type { ZipMember } from '../../containers/zip.ts';
-import { type Font, formatOf } from '../cell.ts';
+import type { Font } from '../cell.ts';
 import type { CellStyle } from '../grid.ts';
-import { numberFormats, type WorkbookFormat } from '../number-format.ts';
+import { numberFormats, type WorkbookFormat, workbookFormat } from '../number-format.ts';
 import { eachTag, type XmlReader } from '../xml.ts';
 
 /** The formats that a workbook may use without defining them. Only their kind and their decimals matter. */
@@ -77,8 +77,8 @@ export function formatsOf({ patterns, fonts, borders, xfs }: StyleLists, is1904:
   const numberFormatOf = numberFormats(is1904);
   const builtIn = new Map(BUILT_IN.flatMap(([pattern, ids]) => ids.map((id) => [id, pattern] as const)));
   return xfs.map(({ numberFormat, font, border, ...alignment }) => {
-    const { spell, ...shown } = numberFormatOf(patterns.get(numberFormat) ?? builtIn.get(numberFormat));
-    return { ...formatOf(fonts[font] ?? {}, { ...shown, ...borders[border], ...alignment }), spell };
+    const numbers = numberFormatOf(patterns.get(numberFormat) ?? builtIn.get(numberFormat));
+    return workbookFormat(fonts[font] ?? {}, numbers, { ...borders[border], ...alignment });
   });
 }
 

@@ -1,4 +1,5 @@
 // The columns of a table of XML records, and the fields that stand around those records.
+import { repeatedIn } from '../../../table/pairing.ts';
 import type { JsonObject } from '../json/types.ts';
 import { isOData } from './find-records.ts';
 import type { Outline, Path } from './outline.ts';
@@ -14,9 +15,8 @@ export interface XmlColumn {
 export function membersOf(element: Path): [name: string, member: Path][] {
   const [attributes, children] = [element.ownAttributes, [...element.children.values()]];
   const named = (paths: Path[]): [string, Path][] => {
-    const counts = new Map<string, number>();
-    for (const { name } of paths) counts.set(name, (counts.get(name) ?? 0) + 1);
-    return paths.map((path) => [counts.get(path.name) === 1 ? path.name : path.fullName, path]);
+    const repeated = repeatedIn(paths.map(({ name }) => name));
+    return paths.map((path) => [repeated.has(path.name) ? path.fullName : path.name, path]);
   };
   const ofChildren = named(children);
   const taken = new Set(ofChildren.map(([name]) => name));

@@ -17,11 +17,11 @@ const FIRST_LENGTH = 10_000;
 export class Path {
   readonly name: string;
   readonly children = new Map<string, Path>();
-  /** Null for one that is no data. */
+  /** Null for an attribute that is no data, such as xmlns. */
   readonly attributes = new Map<string, Path | null>();
   readonly hasNamedFields: boolean;
   count = 0;
-  /** How many elements of the parent's path have one. */
+  /** How many of the parent's elements contain this path at least once. */
   holders = 0;
   hasText = false;
   /** Some element has text between its children, as a title with a word in italics has. */

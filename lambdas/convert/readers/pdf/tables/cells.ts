@@ -1,14 +1,14 @@
 // From a grid to the cells that a reader is given.
 import type { Run } from '../../cell.ts';
 import { type Box, boxAround, middleX, middleY, overlapY } from '../page.ts';
-import type { Grid } from './grid.ts';
+import type { PageGrid } from './grid.ts';
 import { share } from '../../../lists.ts';
 import { runsOf } from './phrases.ts';
 import type { Block, Piece } from './pieces.ts';
 import { NEAR, type Rules } from './rules.ts';
 import type { PageCell, PageTable } from './table.ts';
 
-export function cellsOf(grid: Grid): Pick<PageTable, 'box' | 'edges' | 'rows'> {
+export function cellsOf(grid: PageGrid): Pick<PageTable, 'box' | 'edges' | 'rows'> {
   const { places, rowEdges, rules } = grid;
   const edges = edgesWithSides(grid);
   const margins = grid.columns.map((_, column) => marginOf(grid, column));
@@ -37,7 +37,7 @@ export function cellsOf(grid: Grid): Pick<PageTable, 'box' | 'edges' | 'rows'> {
 }
 
 /** The outer sides are those of the frame, where there is one. */
-function edgesWithSides({ columns, lines, rules, isGrid }: Grid): number[] {
+function edgesWithSides({ columns, lines, rules, isGrid }: PageGrid): number[] {
   const text = boxAround(lines);
   const edges = [...columns.map((column) => column.left), columns.at(-1)?.right ?? 0];
   const { left, right } = boxAround(
@@ -62,7 +62,7 @@ function runsIn(pieces: Piece[]): Run[] {
 }
 
 /** Where the labels of a column start. Figures, and text that is centred or set to the right, have no margin. */
-function marginOf({ places, headerRows, columns }: Grid, column: number): number | undefined {
+function marginOf({ places, headerRows, columns }: PageGrid, column: number): number | undefined {
   const pieces = places
     .slice(headerRows)
     .flatMap((row) => (row[column]?.first === column ? row[column].pieces.slice(0, 1) : []));

@@ -1,6 +1,6 @@
 // The signs that a table's cells are not what its author meant.
 import { boxAround, holds, type Word } from '../page.ts';
-import type { Grid } from './grid.ts';
+import type { PageGrid } from './grid.ts';
 import {
   gapBetween,
   hasCaption,
@@ -18,10 +18,10 @@ import type { Block, Piece } from './pieces.ts';
 import type { Doubt } from './table.ts';
 import { isCaption, isFigure, isValue, isYear, readsOn } from './vocabulary.ts';
 
-/** Headings or a caption take no more lines. */
+/** The most lines that headings or a caption take above a table. */
 const LINES_OVER = 4;
 
-type Sign = (block: Block, grid: Grid) => boolean;
+type Sign = (block: Block, grid: PageGrid) => boolean;
 
 const isInBody: Sign = (block, grid) => block.top >= grid.headerRows;
 const isBare = (text: string): boolean => isFigure(text) && !/^[([]/.test(text);
@@ -34,7 +34,7 @@ const SIGNS: [Doubt['kind'], Sign][] = [
 ];
 
 /** `around` are the lines above and below the table, and `words` are all those of the page. */
-export function doubtsOf(grid: Grid, around: Line[], words: Word[]): Doubt[] {
+export function doubtsOf(grid: PageGrid, around: Line[], words: Word[]): Doubt[] {
   const doubts: Doubt[] = [];
   for (const [row, blocks] of grid.places.entries())
     for (const [column, block] of blocks.entries()) {
@@ -56,7 +56,7 @@ export function doubtsOf(grid: Grid, around: Line[], words: Word[]): Doubt[] {
 }
 
 /** Slanted headings are in no cell. A watermark is slanted too, but much larger. */
-function hasSlantedText({ lines }: Grid, words: Word[]): boolean {
+function hasSlantedText({ lines }: PageGrid, words: Word[]): boolean {
   const size = lines[0]?.size ?? 0;
   const box = boxAround(lines);
   box.top -= 2 * size;
@@ -72,13 +72,13 @@ function goesOnFrom(end: Line | undefined, outwards: Line[]): boolean {
 }
 
 /** The few lines that stand close over a table, the nearest first. */
-function linesOver({ lines: [first] }: Grid, around: Line[], ems: number): Line[] {
+function linesOver({ lines: [first] }: PageGrid, around: Line[], ems: number): Line[] {
   const above = around.filter((line) => first && line.y < first.y).reverse();
   return takeWhile(above.slice(0, LINES_OVER), (line, at) => gapBetween(line, above[at - 1] ?? first ?? line) < ems);
 }
 
 /** Nothing marks the first row as a header, and just above it each column but the labels' has a text in line with it. */
-function lacksHeader(grid: Grid, around: Line[]): boolean {
+function lacksHeader(grid: PageGrid, around: Line[]): boolean {
   const { lines, columns, headerRows } = grid;
   if (headerRows > 0 && (lines.slice(0, 1).some(isBold) || columns.some((column) => column.holdsValues))) return false;
   const over = takeWhile(linesOver(grid, around, 1.5), (line) => !isCaptionOrNote(line));
@@ -89,7 +89,7 @@ function lacksHeader(grid: Grid, around: Line[]): boolean {
 }
 
 /** A heading starts in lower case, right under a text that is in line with it. */
-function hasCutHeading(grid: Grid, around: Line[]): boolean {
+function hasCutHeading(grid: PageGrid, around: Line[]): boolean {
   const [over] = linesOver(grid, around, WIDEST_LEADING);
   const isCut = (piece: Piece): boolean =>
     piece.first > 0 && /^\p{Ll}{3}/u.test(piece.text) && over?.phrases.some((each) => linesUp(each, piece)) === true;
@@ -97,7 +97,7 @@ function hasCutHeading(grid: Grid, around: Line[]): boolean {
 }
 
 /** Long cells may be taken for a paragraph. The line right under a table of words then still has a text for each column. */
-function hasRowOfWordsUnder({ lines, columns }: Grid, around: Line[]): boolean {
+function hasRowOfWordsUnder({ lines, columns }: PageGrid, around: Line[]): boolean {
   const last = lines.at(-1);
   const under = last && around.find((line) => line.y > last.y);
   if (!under || !isRow(under) || gapBetween(last, under) > 1.5) return false;
@@ -107,13 +107,13 @@ function hasRowOfWordsUnder({ lines, columns }: Grid, around: Line[]): boolean {
 }
 
 /** Two captions side by side stand over two tables. */
-function hasTwoCaptions(grid: Grid, around: Line[]): boolean {
+function hasTwoCaptions(grid: PageGrid, around: Line[]): boolean {
   const lines = [...linesOver(grid, around, 3), ...grid.lines.slice(0, LINES_OVER)];
   return lines.some(({ phrases }) => count(phrases, ({ text }) => isCaption(text) && text.split(' ').length > 2) > 1);
 }
 
 /** A subheading or a remark may span columns, and so may a cell that rules enclose. A figure that lies across an edge is in neither column. */
-function straddles(piece: Piece, { columns, rules, isGrid, lines }: Grid): boolean {
+function straddles(piece: Piece, { columns, rules, isGrid, lines }: PageGrid): boolean {
   if (piece.first === piece.last) return false;
   const crossed = columns.slice(piece.first, piece.last).map((column) => column.right);
   if (crossed.some((x) => rules.blocksAcross(piece.y, x - 1, x + 1))) return true;
@@ -131,6 +131,6 @@ function holdsTwoFigures({ pieces }: Block): boolean {
 const isStackOfFigures = ({ pieces }: Block): boolean => count(pieces, ({ text }) => isBare(text) && !isYear(text)) > 1;
 
 /** A figure that stands far from the rest of its cell. */
-const holdsTwoColumns = ({ phrases }: Piece, { isGrid }: Grid): boolean =>
+const holdsTwoColumns = ({ phrases }: Piece, { isGrid }: PageGrid): boolean =>
   !isGrid &&
   phrases.slice(1).some((phrase, at) => isBare(phrase.text) && phrase.left - (phrases[at]?.right ?? 0) > phrase.size);

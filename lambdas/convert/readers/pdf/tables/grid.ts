@@ -2,11 +2,11 @@
 import { boxAround, middleX, overlapX, widthOf } from '../page.ts';
 import { headerBlocks, headerLength } from './header.ts';
 import { median, range, splitWhere } from '../../../lists.ts';
-import type { Block, Layout, Piece, TableLine } from './pieces.ts';
+import { type Block, byColumn, type Layout, type Piece, type TableLine } from './pieces.ts';
 import { rowsOf } from './rows.ts';
 import { readsOn } from './vocabulary.ts';
 
-export interface Grid extends Layout {
+export interface PageGrid extends Layout {
   /** By row and column. A block stands in every place that it covers. */
   places: (Block | undefined)[][];
   headerRows: number;
@@ -14,7 +14,7 @@ export interface Grid extends Layout {
   rowEdges: number[];
 }
 
-export function gridOf(layout: Layout): Grid {
+export function pageGridOf(layout: Layout): PageGrid {
   const length = headerLength(layout);
   const header = headerBlocks(layout.lines.slice(0, length), layout);
   const headerRows = Math.max(-1, ...header.map((block) => block.bottom)) + 1;
@@ -31,7 +31,7 @@ export function gridOf(layout: Layout): Grid {
   return grid;
 }
 
-function occupy(places: Grid['places'], block: Block): void {
+function occupy(places: PageGrid['places'], block: Block): void {
   for (let row = block.top; row <= block.bottom; row++) places[row]?.fill(block, block.first, block.last + 1);
 }
 
@@ -47,7 +47,7 @@ function subheadingIn(lines: TableLine[], row: number, { columns, isGrid }: Layo
 
 function rowBlocks(lines: TableLine[], row: number): Block[] {
   const pieces = lines.flatMap((line) => line.pieces).sort((a, b) => a.first - b.first);
-  return splitWhere(pieces, (piece, _, group) => group.every((other) => other.last < piece.first)).map((group) => ({
+  return byColumn(pieces).map((group) => ({
     first: group[0]?.first ?? 0,
     last: Math.max(...group.map((piece) => piece.last)),
     top: row,
@@ -79,7 +79,7 @@ function rowEdgesOf(blocks: Block[], rows: number, { rules, lines }: Layout): nu
 }
 
 /** In a grid, a cell spans the rows whose rules stop short of its column. */
-function mergeDown({ places, rowEdges, columns, rules, headerRows }: Grid, column: number): void {
+function mergeDown({ places, rowEdges, columns, rules, headerRows }: PageGrid, column: number): void {
   const { left = 0, right = 0 } = columns[column] ?? {};
   const startsCell = (row: number): boolean => {
     const y = rowEdges[row] ?? 0;

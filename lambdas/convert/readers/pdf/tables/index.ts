@@ -4,7 +4,7 @@ import { cellsOf } from './cells.ts';
 import { edgesOf } from './columns.ts';
 import { doubtsOf } from './doubts.ts';
 import { framedRegions } from './frames.ts';
-import { type Grid, gridOf } from './grid.ts';
+import { type PageGrid, pageGridOf } from './grid.ts';
 import { type Ink, inkOf } from './ink.ts';
 import { isTable } from './lookalikes.ts';
 import { openRegions } from './open-regions.ts';
@@ -28,7 +28,7 @@ export function tablesOn(page: Page, { edges = [] }: TableOptions = {}): PageTab
   const tables = grids.map((found) => {
     const box = boxAround(found.lines);
     const declared = edges.filter((x) => x > box.left && x < box.right);
-    const grid = declared.length > 0 ? gridOf(layoutOf(cutAt(found.lines, declared), declared, ink.rules)) : found;
+    const grid = declared.length > 0 ? pageGridOf(layoutOf(cutAt(found.lines, declared), declared, ink.rules)) : found;
     const cells = cellsOf(grid);
     const outside = ink.phrases.filter((phrase) => !holds(box, phrase) && overlapX(phrase, cells.box) > -phrase.size);
     const around = linesOf(outside, ink.rules);
@@ -38,8 +38,8 @@ export function tablesOn(page: Page, { edges = [] }: TableOptions = {}): PageTab
 }
 
 /** Tries the surest regions first: whole frames, then runs of lines with gaps, then frames that seemed to be part of more. */
-function gridsOn(page: Page, { phrases, rules }: Ink): Grid[] {
-  const grids: Grid[] = [];
+function gridsOn(page: Page, { phrases, rules }: Ink): PageGrid[] {
+  const grids: PageGrid[] = [];
   const taken: Box[] = [];
   const isFree = (box: Box): boolean => !taken.some((other) => overlapX(box, other) > 1 && overlapY(box, other) > 1);
   const take = (box: Box, isFramed: boolean): void => {
@@ -48,7 +48,7 @@ function gridsOn(page: Page, { phrases, rules }: Ink): Grid[] {
     const inside = phrases.filter((phrase) => holds(box, phrase));
     const lines = linesOf(inside, rules);
     const region = isFramed ? lines : cutAt(lines, riversIn(lines));
-    const grid = gridOf(layoutOf(region, edgesOf(region, rules), rules));
+    const grid = pageGridOf(layoutOf(region, edgesOf(region, rules), rules));
     if (!isTable(grid, page, isFramed)) return;
     grids.push(grid);
     taken.push(box);

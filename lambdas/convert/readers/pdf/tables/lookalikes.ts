@@ -1,17 +1,17 @@
 // What has rows and columns and is no table: a chart, a contents page, a list, columns of text.
 import { type Box, boxAround, heightOf, holds, overlapX, overlapY, type Page, widthOf } from '../page.ts';
-import type { Grid } from './grid.ts';
+import type { PageGrid } from './grid.ts';
 import { count, share } from '../../../lists.ts';
 import type { Block } from './pieces.ts';
 import { isFull } from './prose.ts';
 import { isListMark, isValue, isYear, readsOn } from './vocabulary.ts';
 
 const textOf = (block: Block | undefined): string => block?.pieces.map((piece) => piece.text).join(' ') ?? '';
-const columnOf = (grid: Grid, column: number): string[] =>
+const columnOf = (grid: PageGrid, column: number): string[] =>
   grid.places.map((row) => textOf(row.at(column))).filter(Boolean);
-const filledShare = (grid: Grid): number => share(grid.places.flat(), (block) => block !== undefined);
+const filledShare = (grid: PageGrid): number => share(grid.places.flat(), (block) => block !== undefined);
 
-export function isTable(grid: Grid, page: Page, isFramed: boolean): boolean {
+export function isTable(grid: PageGrid, page: Page, isFramed: boolean): boolean {
   const rows = count(grid.places, (row) => new Set(row.filter(Boolean)).size > 1);
   if (rows < 2 || isChart(grid, page)) return false;
   if (isFramed) return true;
@@ -19,17 +19,17 @@ export function isTable(grid: Grid, page: Page, isFramed: boolean): boolean {
   return hasFigures(grid) ? rows > 2 || hasRuledHeader(grid) : isTableOfWords(grid, rows);
 }
 
-const hasFigures = ({ columns, lines }: Grid): boolean =>
+const hasFigures = ({ columns, lines }: PageGrid): boolean =>
   columns.slice(1).some((column) => column.holdsValues) &&
   share(lines, (line) => line.pieces.slice(1).some((piece) => piece.isValue)) > 0.2;
 
-function hasRuledHeader({ rules, lines, rowEdges, headerRows }: Grid): boolean {
+function hasRuledHeader({ rules, lines, rowEdges, headerRows }: PageGrid): boolean {
   const y = rowEdges[headerRows] ?? 0;
   return headerRows > 0 && rules.cutsAcross(boxAround(lines), y - 1, y + 1);
 }
 
 /** Without figures or a frame, it takes a marked header to tell a table from a list of terms or from two columns of text. */
-function isTableOfWords(grid: Grid, rows: number): boolean {
+function isTableOfWords(grid: PageGrid, rows: number): boolean {
   const { places, lines, columns } = grid;
   const isList = columns.length < 3 && share(columnOf(grid, 0), isListMark) > 0.8;
   const isText = share(lines, ({ pieces: [first] }) => first?.first === 0 && isFull(first)) > 0.3;
@@ -40,13 +40,14 @@ function isTableOfWords(grid: Grid, rows: number): boolean {
     share(lines, (line) => line.pieces.some((piece) => piece.last > piece.first)) > 0.3
   )
     return false;
-  const isBold = (row: Grid['places'][number] = []): boolean => row.every((block) => block?.pieces[0]?.bold ?? true);
+  const isBold = (row: PageGrid['places'][number] = []): boolean =>
+    row.every((block) => block?.pieces[0]?.bold ?? true);
   if (hasRuledHeader(grid) || (isBold(places[0]) && !isBold(places.at(-1)))) return true;
   return columns.length > 2 && filledShare(grid) > 0.85 && share(columnOf(grid, 0), (text) => readsOn('', text)) < 0.3;
 }
 
 /** Titles, then page numbers that never fall, under no heading but "Page". */
-function isContents(grid: Grid): boolean {
+function isContents(grid: PageGrid): boolean {
   const texts = columnOf(grid, -1).filter((text) => !/^(?:page|seite|p[aá]gina|[ivx]+)$/i.test(text));
   const rises = texts.every((text, at) => /^\d{1,3}$/.test(text) && Number(text) >= Number(texts[at - 1] ?? 0));
   const titles = grid.places.map((row) => textOf(row.slice(0, -1).findLast(Boolean)));
@@ -54,7 +55,7 @@ function isContents(grid: Grid): boolean {
 }
 
 /** Labels lie scattered over a chart, beside a scale or among curves or bars. */
-function isChart(grid: Grid, page: Page): boolean {
+function isChart(grid: PageGrid, page: Page): boolean {
   const filled = filledShare(grid);
   if (filled < 0.25) return true;
   if (hasScale(grid, filled)) return true;
@@ -78,7 +79,7 @@ function isChart(grid: Grid, page: Page): boolean {
   return area > 0.04 * widthOf(box) * heightOf(box);
 }
 
-function hasScale(grid: Grid, filled: number): boolean {
+function hasScale(grid: PageGrid, filled: number): boolean {
   if (isScale(columnOf(grid, 0)) && (filled < 0.7 || isScale(columnOf(grid, -1)))) return true;
   return filled < 0.7 && isScale((grid.places.at(-1) ?? []).map(textOf).reverse());
 }

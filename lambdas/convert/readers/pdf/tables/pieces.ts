@@ -54,6 +54,10 @@ export type Span = Pick<Piece, 'first' | 'last'>;
 
 export const sharesColumn = (a: Span, b: Span): boolean => a.first <= b.last && b.first <= a.last;
 
+/** Of pieces in the order of their first columns, the groups that share a column. */
+export const byColumn = (pieces: Piece[]): Piece[][] =>
+  splitWhere(pieces, (piece, _, group) => group.every((other) => other.last < piece.first));
+
 export function layoutOf(region: Line[], edges: readonly number[], rules: Rules): Layout {
   const columns = columnsOf(region, edges);
   const box = boxAround(region);
@@ -182,7 +186,7 @@ function oneToColumn(pieces: Piece[], columns: Column[]): Piece[] {
     if (Math.max(before.first, columnAt(middleX(before), columns)) < piece.first) before.last = piece.first - 1;
     else if (columnAt(middleX(piece), columns) > before.last) piece.first = before.last + 1;
   }
-  return splitWhere(pieces, (piece, _, group) => group.every((other) => piece.first > other.last)).map((group) => {
+  return byColumn(pieces).map((group) => {
     const [first, second] = group as [Piece, ...Piece[]];
     if (!second) return first;
     return pieceOf(joinedPhrase(group), first.first, Math.max(...group.map((each) => each.last)), group);

@@ -105,8 +105,8 @@ const stepsOut = ({ over, piece }: Pair): boolean => piece.left < over.left - 0.
 const areAlike = ({ over, piece }: Pair): boolean =>
   over.first === piece.first && over.bold === piece.bold && !(over.isValue && piece.last > over.last);
 
-const wraps = (pair: Pair, layout: Layout, part: number): boolean =>
-  !pair.over.text.endsWith(':') && !stepsOut(pair) && wasFull(pair.over, pair.piece, layout, part);
+const wraps = (pair: Pair, layout: Layout, fullShare: number): boolean =>
+  !pair.over.text.endsWith(':') && !stepsOut(pair) && wasFull(pair.over, pair.piece, layout, fullShare);
 
 /** "Papua New" and "Guinea" are one label, unless the one without figures looks like the head of what follows it. */
 function isSubheading({ over, piece }: Pair, line: TableLine, next: TableLine[]): boolean {
@@ -124,10 +124,10 @@ const mayWrap = (over: Piece | undefined, piece: Piece, layout: Layout): boolean
   over !== undefined && (readsOn(over.text, piece.text) || wasFull(over, piece, layout, 1));
 
 /** Whether the first word of a piece would not have fitted on the line above, in this share of the column's width. */
-function wasFull(over: Piece, piece: Piece, { columns, isGrid }: Layout, part: number): boolean {
+function wasFull(over: Piece, piece: Piece, { columns, isGrid }: Layout, fullShare: number): boolean {
   const column = columns[over.first];
   const [word] = piece.words;
   if (!column || !word) return false;
   const room = isGrid ? column.right - column.left - piece.size : widthOf(column.reach);
-  return widthOf(over) + widthOf(word) + 0.3 * piece.size > part * room;
+  return widthOf(over) + widthOf(word) + 0.3 * piece.size > fullShare * room;
 }
