@@ -49,3 +49,8 @@ export function takeWhile<T>(items: readonly T[], test: (item: T, at: number) =>
   const end = items.findIndex((item, at) => !test(item, at));
   return items.slice(0, end < 0 ? undefined : end);
 }
+
+/** Adds an item to the list under `key`, or starts that list. */
+export function addTo<Key, T>(lists: Map<Key, T[]>, key: Key, item: T): void {
+  if (!lists.get(key)?.push(item)) lists.set(key, [item]);
+}

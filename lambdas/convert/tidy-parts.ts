@@ -19,6 +19,7 @@ import { locatingErrors } from './read-file.ts';
 import type { ReadSettings } from './readers/reader.ts';
 import type { NamedPart } from './stack.ts';
 import { storesValues, writeTable } from './write-table.ts';
+import { addTo } from './lists.ts';
 
 /** These have done their work once a part's table is found. Any other field is taken to act on its cells. */
 const FINDS_TABLE = new Set([
@@ -152,7 +153,7 @@ function columnsOf(tidy: TidyPart[]): Map<string, ColumnOfPart[]> {
   for (const { part, table } of tidy) {
     for (const column of table.columns) {
       const own = { ...column, part: part.name };
-      if (!columns.get(column.name)?.push(own)) columns.set(column.name, [own]);
+      addTo(columns, column.name, own);
     }
   }
   return columns;

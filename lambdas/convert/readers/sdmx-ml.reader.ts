@@ -6,6 +6,7 @@ import { type Component, NOTES, type Scope, SdmxMessage } from './cube/sdmx-mess
 import { declaredText } from './declared-text.ts';
 import { type Reader, wordsOf } from './reader.ts';
 import { XmlDocument } from './xml/document.ts';
+import { addTo } from '../lists.ts';
 
 /** A structure-specific message does not say what is a dimension. These concepts describe a series or an observation. */
 const ATTRIBUTE =
@@ -36,7 +37,7 @@ class Groups {
       const kind = kinds.get(String(places)) ?? { places, groups: new Map() };
       checkLimit('sdmxKinds', kinds.set(String(places), kind).size, 'The file');
       const key = keyOf(dataset, places, values);
-      if (!kind.groups.get(key)?.push(values)) kind.groups.set(key, [values]);
+      addTo(kind.groups, key, values);
     }
     return ({ dataset, values }) => {
       for (const { places, groups } of kinds.values()) {

@@ -1,5 +1,6 @@
 // `hidden: skip`: a sheet as it is seen, without the rows and columns that its workbook hides.
 import type { Grid, Merge, Row } from './grid.ts';
+import { addTo } from '../lists.ts';
 
 /** `skipped` counts the hidden rows above it. */
 type SeenRow = Row & { skipped?: number };
@@ -85,7 +86,7 @@ async function visibleColumns(grid: Grid): Promise<VisibleColumns> {
   const moved = new Map<number, Merge[]>();
   for (const merge of (await grid.merges?.(1, Infinity)) ?? []) {
     if (!hidden.has(merge.left) || before(merge.right + 1) === before(merge.left)) continue;
-    if (!moved.get(merge.top)?.push(merge)) moved.set(merge.top, [merge]);
+    addTo(moved, merge.top, merge);
   }
   const isShown = (_: unknown, at: number): boolean => !hidden.has(at);
   const narrow = (row: Row): Row => {

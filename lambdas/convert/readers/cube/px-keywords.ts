@@ -1,6 +1,7 @@
 // The head of a PC-Axis file: statements such as VALUES[en]("Region")="North","South"; up to DATA=.
 import { checkLimit } from '../../limits.ts';
 import { brokenFile } from '../reader.ts';
+import { addTo } from '../../lists.ts';
 
 export interface Statement {
   keyword: string;
@@ -87,7 +88,7 @@ export class Keywords {
   constructor(statements: Statement[]) {
     for (const statement of statements) {
       const { keyword, about, values } = statement;
-      if (!this.byKeyword.get(keyword)?.push(statement)) this.byKeyword.set(keyword, [statement]);
+      addTo(this.byKeyword, keyword, statement);
       if (about.length <= 1) this.bySubject.set([keyword, ...about].join(' '), values);
     }
   }

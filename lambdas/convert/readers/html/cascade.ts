@@ -15,6 +15,7 @@ import { brokenFile } from '../reader.ts';
 import type { Attributes, Element } from './elements.ts';
 import { type Look, lookOf, type Properties, READ_PROPERTY, type Role } from './look.ts';
 import { type CompiledSelector, compileSelectors } from './selectors.ts';
+import { addTo } from '../../lists.ts';
 
 /** A browser's defaults. The last three rules stand in for linked style sheets, which are not fetched. */
 const DEFAULTS = `
@@ -77,7 +78,7 @@ export class Cascade {
     if (declarations.normal.size + declarations.important.size === 0) return;
     for (const selector of compileSelectors(selectorText)) {
       const rule = { ...selector, ...declarations, specificity: rank + selector.specificity, order: this.count++ };
-      if (!this.rules.get(rule.key)?.push(rule)) this.rules.set(rule.key, [rule]);
+      addTo(this.rules, rule.key, rule);
     }
   }
 
