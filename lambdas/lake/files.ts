@@ -9,7 +9,8 @@ import type { ObjectStore } from './storage.ts';
 
 export const fileRefSchema = z.object({ key: z.string(), sha256: z.string(), bytes: z.number() });
 export type FileRef = z.infer<typeof fileRefSchema>;
-export type Digest = Omit<FileRef, 'key'>;
+export const digestSchema = fileRefSchema.omit({ key: true });
+export type Digest = z.infer<typeof digestSchema>;
 
 /** A file on the local disk, hashed as it was written. */
 export interface LocalFile extends Digest {

@@ -118,8 +118,8 @@ async function requireSound(
   const { file, isEndInDoubt } = transferred;
   const isSmall = file.bytes <= MAX_CHECKED_BYTES;
   const start = await startOf(file);
-  const ending =
-    isSmall || isEndInDoubt ? await (isEndInDoubt ? endingOf : likelyEndingOf)(file, start, expected) : 'unknown';
+  const findEnding = isEndInDoubt ? endingOf : likelyEndingOf;
+  const ending = isSmall || isEndInDoubt ? await findEnding(file, start, expected) : 'unknown';
   const substitute = isSmall ? substituteIn(start, expected) : undefined;
   // Many sites say "not found" under status 200. Data of another format is a fault, and no such message.
   const isMessage = substitute === 'a web page' || file.bytes < MAX_MESSAGE_BYTES;

@@ -1,6 +1,6 @@
 import { createReadStream, readFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { gunzipSmall } from '../convert/containers/gzip.ts';
+import { gunzipSmall, statedSize } from '../convert/containers/gzip.ts';
 import { SMALL_FILE } from '../disk.ts';
 import { codeOf } from '../errors.ts';
 import { decodedBody } from '../http/body.ts';
@@ -26,14 +26,17 @@ const bytesOf = async ({ path, bytes }: OnDisk, start: number, end: number): Pro
 
 export const startOf = (file: OnDisk): Promise<Buffer> => bytesOf(file, 0, START_BYTES);
 
+/** Four random bytes give a size this small once in 256 times. */
+const MAX_LIKELY_SIZE = 2 ** 24;
+
 /**
- * `endingOf` for a download whose every byte has come. A gzip file ends in its unpacked size, and the last bytes of a cut
- * one give a likely size less than once in 250 times. So, as for a ZIP, a sound end spares unpacking it.
+ * `endingOf` for a download whose every byte has come. A gzip file that ends in a likely size was hardly cut, so it is not
+ * unpacked. As with a ZIP, damage in its middle is then left for Convert to find, and the file is not asked for again.
  */
 export async function likelyEndingOf(file: OnDisk, start: Buffer, expected: FileFormat): Promise<Ending> {
   const isGzip = sniffBytes(start) === 'gzip' && file.bytes > 4;
-  const size = isGzip ? (await bytesOf(file, file.bytes - 4, file.bytes)).readUInt32LE() : 0;
-  return size > file.bytes && size <= 2 ** 24 ? 'whole' : endingOf(file, start, expected);
+  const size = isGzip ? statedSize(await bytesOf(file, file.bytes - 4, file.bytes)) : 0;
+  return size > file.bytes && size <= MAX_LIKELY_SIZE ? 'whole' : endingOf(file, start, expected);
 }
 
 export async function endingOf(file: OnDisk, start: Buffer, expected: FileFormat): Promise<Ending> {

@@ -14,7 +14,7 @@ import {
 import { continuation, rangeHeaders, versionOf, versionSchema } from '../http/ranges.ts';
 import { MASK } from '../http/redaction.ts';
 import { downloadName, requireWholeFile } from '../http/status.ts';
-import { fileRefSchema, type LocalFile, spool } from '../lake/files.ts';
+import { digestSchema, fileRefSchema, type LocalFile, spool } from '../lake/files.ts';
 import { keys } from '../lake/keys.ts';
 import { receiptSchema } from '../lake/receipts.ts';
 import { decodeRecord, encodeRecord } from '../lake/records.ts';
@@ -46,7 +46,7 @@ const stagedSchema = z.object({
   /** Servers that compress on the fly serve ranges only of the plain file, so that is what the next attempt asks for. */
   wants_identity: z.boolean(),
   /** Finished downloads whose end was in doubt. */
-  unconfirmed: z.array(fileRefSchema.omit({ key: true })),
+  unconfirmed: z.array(digestSchema),
 });
 type Staged = z.infer<typeof stagedSchema>;
 

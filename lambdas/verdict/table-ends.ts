@@ -68,13 +68,7 @@ export function judged({ header, rows }: { header: string[]; rows: Batches }): J
   let lastRows: string[][] = [];
   async function* passing<Batch extends string[][] | Lines>(batches: AsyncIterable<Batch>): AsyncIterable<Batch> {
     for await (const batch of batches) {
-      const ends =
-        batch instanceof Lines
-          ? batch
-              .slice(Math.max(0, batch.count - 2))
-              .rows()
-              .map(({ cells }) => cells)
-          : batch.slice(-2);
+      const ends = batch instanceof Lines ? batch.slice(Math.max(0, batch.count - 2)).cells() : batch.slice(-2);
       // Copies, since the next stage cleans cells in place.
       lastRows = [...lastRows, ...ends.map((row) => [...row])].slice(-2);
       yield batch;

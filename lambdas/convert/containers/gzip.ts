@@ -5,12 +5,16 @@ import { codeOf, messageOf } from '../../errors.ts';
 import { checkExpansion } from '../limits.ts';
 import { brokenFile } from '../readers/reader.ts';
 
+/** The last four bytes give the unpacked size of the last member, which is mostly the only one. */
+export const statedSize = (end: Uint8Array): number =>
+  new DataView(end.buffer, end.byteOffset, end.length).getUint32(end.length - 4, true);
+
 /** All of a small file's contents, for a fraction of a stream's cost. Undefined if they are large or damaged. */
 export function gunzipSmall(packed: Uint8Array): Buffer | undefined {
   const maxOutputLength = 8 * SMALL_FILE;
   try {
-    // The last four bytes give the size of the last member, which is mostly the only one. One buffer then holds all.
-    const size = new DataView(packed.buffer, packed.byteOffset, packed.length).getUint32(packed.length - 4, true);
+    const size = statedSize(packed);
+    // Large enough for one buffer to hold all.
     const chunkSize = Math.max(size, packed.length) + 64;
     return size > maxOutputLength ? undefined : gunzipSync(packed, { maxOutputLength, chunkSize });
   } catch {

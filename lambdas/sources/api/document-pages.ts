@@ -1,6 +1,6 @@
 // Pages of XML, SDMX-ML, JSON-stat or PC-Axis. Each is read as a file of that format is.
 import type { RecordBatch } from '../../convert/readers/json/record-table.ts';
-import type { JsonObject } from '../../convert/readers/json/values.ts';
+import { type JsonObject, namedBy } from '../../convert/readers/json/values.ts';
 import { read, recognise } from '../../convert/readers/recognise.ts';
 import { inScratch } from '../../scratch.ts';
 import type { Reply } from './reply.ts';
@@ -22,6 +22,6 @@ export const recordsIn = (reply: Reply, onTable?: (table: Table) => void): Async
     if (!('table' in found)) throw new Error(`${entry.expected_format} gives no table.`);
     const { header, rows } = found.table;
     onTable?.(found.table);
-    const recordOf = (row: string[]): JsonObject => Object.fromEntries(header.map((name, at) => [name, row[at] ?? '']));
+    const recordOf = (row: string[]): JsonObject => namedBy(header, row, '');
     for await (const batch of rows) if (batch.length > 0) yield Object.assign(batch.map(recordOf), { fields: header });
   });

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { configError } from '../../errors.ts';
 import { csvOf, tableForm } from '../../lake/commit.ts';
 import { CommitLog } from '../../lake/commit-log.ts';
+import { refOf } from '../../lake/inputs.ts';
 import type { ObjectStore } from '../../lake/storage.ts';
 import { headerOf, rowsOf } from '../../lake/tables.ts';
 import type { Api } from '../../manifest/api-schema.ts';
@@ -43,8 +44,7 @@ async function valuesIn(
   columns: [name: string, column: string][],
   objects: ObjectStore,
 ): Promise<ListWalk[]> {
-  const [source_name = '', dataset_name = ''] = dataset.split('/');
-  const table = (await new CommitLog(objects, { source_name, dataset_name }).head())?.current;
+  const table = (await new CommitLog(objects, refOf(dataset)).head())?.current;
   if (!table || tableForm(table) !== 'files') {
     throw configError('no_parent_table', `api.for_each takes its values from ${dataset}, which has no current table.`, {
       fixes: [{ when: 'To publish that first', input: { datasets: [dataset] } }],

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { digestSchema } from '../../lake/files.ts';
 import { encodeRecord, findRecord } from '../../lake/records.ts';
 import type { ObjectStore } from '../../lake/storage.ts';
 
@@ -6,7 +7,7 @@ const noteSchema = z.object({
   /** The job that the API has queued for the page. */
   job: z.object({ id: z.string(), is_ready: z.boolean() }).optional(),
   /** Bodies that came for it, and may have been cut. */
-  unconfirmed: z.array(z.object({ sha256: z.string(), bytes: z.number() })),
+  unconfirmed: z.array(digestSchema),
 });
 type Note = z.infer<typeof noteSchema>;
 
