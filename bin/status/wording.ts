@@ -15,12 +15,14 @@ export function ago(time: string, now: number): string {
 
 /** An ID made of times is shown by its dates. Only zeros are left out, so two releases never share a label. */
 export function releaseLabel(id: string): string {
-  if (!/^\d{8}T\w+Z$/.test(id)) return id;
+  // A run's second pull has an ID such as 20260803T101500Z.2.
+  const [, times, attempt] = /^(\d{8}T\w+Z)(?:\.(\d+))?$/.exec(id) ?? [];
+  if (!times) return id;
   const spell = (time: string): string =>
     time
       .replace(/^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)(\d*)Z$/, '$1-$2-$3 $4:$5:$6.$7')
       .replace(/( 00:00)?(:00)\.0*$|\.0*$/, '');
-  return id.split('_').map(spell).join(' to ');
+  return times.split('_').map(spell).join(' to ') + (attempt ? ` (${attempt})` : '');
 }
 
 /** "page 2 of state=CA". Each value of a `for_each` has its own page 1. */

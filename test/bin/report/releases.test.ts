@@ -72,4 +72,5 @@ test('two releases of one minute, or of one second, have two labels', () => {
     '2026-08-03 10:15:10.250',
     '2026-08-03 to 2026-08-03 10:15',
   ]);
+  expect(releaseLabel('20260803T101500Z.2')).toBe('2026-08-03 10:15 (2)');
 });
