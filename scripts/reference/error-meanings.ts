@@ -83,7 +83,7 @@ export const MEANINGS: Record<string, Record<string, string>> = {
     check_failed: 'One of `expect.checks` returned a row.',
     parts_differ: 'A column is in some parts and not in others.',
     part_vanished: 'A part of the table before is gone.',
-    invalid_table: '`add` or `convert --entry` found that a run would refuse the table.',
+    invalid_table: '`add` or `convert` found that a run would refuse the table.',
   },
   'Reading an API': {
     wrong_shape: 'A reply has no list of records, or has a message in place of a page.',
