@@ -38,7 +38,7 @@ export const handlesWholeFiles = (spec: FunctionSpec): true | undefined => spec.
 const ENTRIES = 'runs/*/entries/*';
 const OUTCOMES = 'runs/*/outcomes/*';
 const RUN = 'runs/*/run.json';
-const PLANS = 'runs/*/plan*.json';
+export const PLANS = 'runs/*/plan*.json';
 const SUMMARY = 'runs/*/summary.json';
 
 /** A dataset of details takes its `for_each` values from the table of its list. */

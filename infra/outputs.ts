@@ -1,4 +1,4 @@
-// The names that the stack shares with `landfall --stack`. This file must not import CDK.
+// The names and limits that the stack shares with `landfall --stack`. This file must not import CDK.
 
 export const OUTPUTS = {
   LandfallBucket: 'Holds raw bytes, published tables and the commit log',
@@ -16,3 +16,6 @@ export type OutputName = keyof typeof OUTPUTS;
 /** An execution fails with this error when the run finished, but a dataset failed or was quarantined. */
 export const DATASETS_FAILED = 'DatasetsFailed';
 export const INVALID_INPUT = 'InvalidInput';
+
+/** The timeout of an execution. */
+export const EXECUTION_DAYS = 7;

@@ -9,9 +9,9 @@ import {
 } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
 import { DATASET_STEPS, type DatasetStepName, type State } from '../lambdas/workflow/state.ts';
-import type { FunctionName } from './function-specs.ts';
+import { type FunctionName, PLANS } from './function-specs.ts';
 import { lambdaState, RETRY_DURING_DEPLOY } from './lambda-state.ts';
-import { DATASETS_FAILED, INVALID_INPUT } from './outputs.ts';
+import { DATASETS_FAILED, EXECUTION_DAYS, INVALID_INPUT } from './outputs.ts';
 import type { Storage } from './storage.ts';
 import { chooseTask, grantRunTasks, taskStatesOf, TOO_LARGE } from './task-states.ts';
 import type { Tasks } from './tasks.ts';
@@ -29,7 +29,7 @@ const TOLERATED_FAILURES = 1_000_000;
 /** CDK's own reader would be granted the whole bucket. */
 class PlanReader extends sfn.S3JsonItemReader {
   override providePolicyStatements(): iam.PolicyStatement[] {
-    const plans = this.bucket.arnForObjects('runs/*/plan*.json');
+    const plans = this.bucket.arnForObjects(PLANS);
     return [new iam.PolicyStatement({ actions: ['s3:GetObject'], resources: [plans] })];
   }
 }
@@ -64,7 +64,7 @@ export class Workflow extends Construct {
     this.stateMachine = new sfn.StateMachine(this, 'StateMachine', {
       definitionBody: sfn.DefinitionBody.fromChainable(definition),
       // A timeout raises an alarm. What was committed stays, and the next run continues from there.
-      timeout: Duration.days(7),
+      timeout: Duration.days(EXECUTION_DAYS),
       tracingEnabled: true,
     });
     storage.bucket.encryptionKey?.grantDecrypt(this.stateMachine);

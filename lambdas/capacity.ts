@@ -22,12 +22,12 @@ export const needsTask = (cause: string): Error => Object.assign(new Error(cause
 
 export const isNeedForTask = (error: unknown): boolean => error instanceof Error && error.name === NEEDS_TASK;
 
-const ownerOf = ({ runsOn }: Capacity): string => (runsOn === 'task' ? "the task's" : "Lambda's");
+const whose = ({ runsOn }: Capacity): string => (runsOn === 'task' ? "the task's" : "Lambda's");
 
-export const diskOf = (capacity: Capacity): string => `${ownerOf(capacity)} ${formatBytes(capacity.diskBytes)} of disk`;
+export const diskOf = (capacity: Capacity): string => `${whose(capacity)} ${formatBytes(capacity.diskBytes)} of disk`;
 
 export const timeOf = (capacity: Capacity): string =>
-  `${ownerOf(capacity)} ${capacity.minutes >= 120 ? `${Math.round(capacity.minutes / 60)} hours` : `${capacity.minutes} minutes`}`;
+  `${whose(capacity)} ${capacity.minutes >= 120 ? `${Math.round(capacity.minutes / 60)} hours` : `${capacity.minutes} minutes`}`;
 
 /** How to give a step more, as the end of a sentence. */
 export const howToRaise = (runsOn: Capacity['runsOn'], lacking: Resource): string =>

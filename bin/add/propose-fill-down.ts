@@ -3,15 +3,10 @@ import { namesCodes } from '../../lambdas/convert/columns/fractions.ts';
 import { readsAsPeriod } from '../../lambdas/convert/columns/periods.ts';
 import { PART_COLUMN } from '../../lambdas/table/conversion.ts';
 
-const JUDGED_ROWS = 5000;
+export const JUDGED_ROWS = 5000;
 
 /** The first columns of a plain table, as far as each has a label only on the first row of a group. */
-export async function proposeFillDown(
-  header: string[],
-  batches: AsyncIterable<string[][]>,
-): Promise<string[] | undefined> {
-  let rows: string[][] = [];
-  for await (const batch of batches) if ((rows = rows.concat(batch)).length >= JUDGED_ROWS) break;
+export function proposeFillDown(header: string[], rows: string[][]): string[] | undefined {
   const first = Number(header[0] === PART_COLUMN);
   const isBlank = (cell = ''): boolean => cell === '' || isDitto(cell);
   // The first column that every row fills names the members of the groups.

@@ -14,9 +14,9 @@ import { type Misfit, PART_COLUMN } from '../../lambdas/table/conversion.ts';
 import type { ColumnDeclaration, Declarations, TableSettings } from '../../lambdas/table/declarations.ts';
 import { snakeCaseWords } from '../../lambdas/table/names.ts';
 import { excerpt, listed } from '../../lambdas/text.ts';
-import type { Inspection, TableOnDisk } from './inspection.ts';
+import { firstRows, type Inspection, type TableOnDisk } from './inspection.ts';
 import { choicesFor } from './propose-column.ts';
-import { proposeFillDown } from './propose-fill-down.ts';
+import { JUDGED_ROWS, proposeFillDown } from './propose-fill-down.ts';
 import { asCrosstab } from './propose-crosstab.ts';
 import { proposeNames } from './propose-names.ts';
 import { proposeUnpivot } from './propose-unpivot.ts';
@@ -36,18 +36,18 @@ const isDeclared = (entry: Entry): boolean =>
     entry.sql,
   ].some(Boolean);
 
-const headerOf = ({ table }: TableOnDisk): string[] =>
+const sourceHeaderOf = ({ table }: TableOnDisk): string[] =>
   table.columns.map(({ name, source_name }) => source_name || name);
 
 /** Adds the settings that make the table tidy, and gives the table that they make. */
 export async function proposeTidying(seen: Inspection, entry: Entry, scratch: string): Promise<Inspection> {
   if (!seen.isWhole || seen.table.rows === 0 || isDeclared(entry)) return seen;
-  const byPeriods = proposeUnpivot(headerOf(seen));
+  const byPeriods = proposeUnpivot(sourceHeaderOf(seen));
   // Only a sheet leaves a label out because the row above has it.
   const mayFill = !entry.api && !entry.fill_down && !formatNamed(entry.expected_format).isDocument;
-  const groups = mayFill ? await proposeFillDown(headerOf(seen), dataRows(createReadStream(seen.path))) : undefined;
+  const groups = mayFill ? proposeFillDown(sourceHeaderOf(seen), await firstRows(seen.path, JUDGED_ROWS)) : undefined;
   const inspection = await asCrosstab(seen, entry, { unpivot: byPeriods.unpivot, fill_down: groups }, scratch);
-  const header = headerOf(inspection);
+  const header = sourceHeaderOf(inspection);
   const { unpivot, left } = inspection.crosstab ? {} : byPeriods;
   const isRenamed = header.some((name) => ![PART_COLUMN, keyColumn(0)].includes(name) && snakeCaseWords(name) !== name);
   const fill_down = inspection.crosstab ? undefined : groups;

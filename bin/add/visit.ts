@@ -11,6 +11,7 @@ import type { Entry } from '../../lambdas/manifest/entry-schema.ts';
 import { type Manifest, requireContact } from '../../lambdas/manifest/schema.ts';
 import { Credentials } from '../../lambdas/sources/api/credentials.ts';
 import { clientFor } from '../../lambdas/sources/client.ts';
+import { PRINTS_NOTICES } from '../cli/progress.ts';
 
 export interface Visit {
   manifest: Manifest;
@@ -37,7 +38,7 @@ export async function visiting<T>(
     hostSlots: hostSlotsIn(new FolderStore(scratch)),
     deadline: Infinity,
     network: { ...machineNetwork, mirrors },
-    observer: { notice: (message) => console.error(message), progress() {}, async batchEnded() {} },
+    observer: PRINTS_NOTICES,
   });
   const secrets = key === undefined ? envSecrets : { read: async () => key };
   const credentials = auth && new Credentials(auth, client, { secrets, clock });

@@ -29,5 +29,5 @@ export async function execute(input: RunOptions, options: ExecuteOptions): Promi
   if (options.json) printJson(summary);
   else printSummary(summary);
   printErrors(summary, wording);
-  process.exitCode = exitCodeOf(summary);
+  process.exitCode = exitCodeOf(summary.datasets.flatMap(({ error }) => error ?? []));
 }

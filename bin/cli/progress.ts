@@ -1,4 +1,5 @@
 import type { Fix } from '../../lambdas/errors.ts';
+import type { Observer } from '../../lambdas/workflow/context.ts';
 import type { State } from '../../lambdas/workflow/state.ts';
 import { alignedLines } from './output.ts';
 
@@ -95,3 +96,10 @@ export interface RunListener {
 }
 
 export const SILENT: RunListener = { planned() {}, progress() {}, notice() {} };
+
+/** For a command that does a step's work outside a run. */
+export const PRINTS_NOTICES: Observer = {
+  notice: (message) => console.error(message),
+  progress() {},
+  async batchEnded() {},
+};

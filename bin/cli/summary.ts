@@ -35,8 +35,7 @@ export function failuresOf(dataset: DatasetSummary): { status: string; error: Fa
   );
 }
 
-export function exitCodeOf({ datasets }: Summary): number {
-  const errors = datasets.flatMap(({ error }) => error ?? []);
+export function exitCodeOf(errors: Pick<Failure, 'code'>[]): number {
   if (errors.length === 0) return 0;
   return errors.every(isWrongCall) ? 2 : 1;
 }

@@ -42,6 +42,7 @@ import {
   stageDownload,
 } from '../../lambdas/workflow/staging.ts';
 import { firstState, type State } from '../../lambdas/workflow/state.ts';
+import { PRINTS_NOTICES } from '../cli/progress.ts';
 import { localServices } from '../local/open-folder.ts';
 import { asParts, type GivenFile } from './given-parts.ts';
 
@@ -93,7 +94,7 @@ export function tryEntry(
     const now = timestamp(Date.now());
     const context: Context = {
       ...localServices(objects),
-      observer: { notice: (message) => console.error(message), progress() {}, async batchEnded() {} },
+      observer: PRINTS_NOTICES,
       run: {
         run_id: RUN_ID,
         now,

@@ -67,7 +67,7 @@ export async function runDemo({ store, json }: { store: string; json?: boolean }
     await writeFile(report, page);
     say((await whereItLanded(target, store)).join('\n'));
     say(`\nOpen the report in a browser: ${report}`);
-    say(`\nBoth releases of the wages are one table to query:\n  ${commandFor(`query "${CLOSING_QUERY}"`, store)}\n`);
+    say(`\nBoth releases of the wages are one table to query:\n  ${demoCommand(`query "${CLOSING_QUERY}"`, store)}\n`);
     say(await resultOf(CLOSING_QUERY, target));
     if (json) printJson({ store, manifest, report, runs });
   } finally {
@@ -103,7 +103,7 @@ const PLACES = {
   'audit/': 'every attempt',
 };
 
-function commandFor(command: string, store: string): string {
+function demoCommand(command: string, store: string): string {
   const target = { manifest: join(store, 'manifest.yaml'), store };
   const landfall = process.env.npm_lifecycle_event ? 'npx landfall' : programWords();
   return `${landfall} ${command}${targetFlags(target)}`;
@@ -116,7 +116,7 @@ async function whereItLanded({ objects }: Target, store: string): Promise<string
     places.push([`  ${objects.locate(prefix)}`, counted(files.length, 'file'), meaning]);
   }
   const commands = ['status', 'export example/wages', 'audit example/events'].map(
-    (command) => `  ${commandFor(command, store)}`,
+    (command) => `  ${demoCommand(command, store)}`,
   );
   const wages = await new CommitLog(objects, { source_name: 'example', dataset_name: 'wages' }).latest();
   const files = wages?.files.map(({ key }) => `  ${objects.locate(key)}`) ?? [];

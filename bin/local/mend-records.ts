@@ -25,7 +25,7 @@ interface LostCommit {
   version: string;
 }
 
-/** Gives the number of the first commit that was lost, or Infinity. A table is given that of its parent. */
+/** Gives the number of the first commit that was lost, or Infinity. For one of a parent's tables, `parentLostFrom` is the parent's number. */
 export async function mendRecords(
   objects: FolderStore,
   dataset: TableRef,

@@ -1,4 +1,4 @@
-import { configError, isWrongCall } from '../../lambdas/errors.ts';
+import { configError } from '../../lambdas/errors.ts';
 import { loadManifest } from '../../lambdas/manifest/load.ts';
 import { withParquet } from '../../lambdas/manifest/with-parquet.ts';
 import { parseInput } from '../../lambdas/workflow/input.ts';
@@ -8,6 +8,7 @@ import { openTarget, requireStore } from '../cli/open-target.ts';
 import { targetFlags } from '../cli/options.ts';
 import { printJson } from '../cli/output.ts';
 import { type RunListener, withProgress } from '../cli/progress.ts';
+import { exitCodeOf } from '../cli/summary.ts';
 import { wordingOf } from '../cli/wording.ts';
 import { makePlan } from './make-plan.ts';
 import { planMarkdown, withoutValues } from './markdown.ts';
@@ -53,6 +54,5 @@ export async function showPlan(names: string[], options: PlanOptions): Promise<v
   if (options.json) printJson(plan);
   else if (options.markdown) console.log(planMarkdown(options.values ? plan : withoutValues(plan), wording));
   else console.log(planText(plan, wording));
-  const errors = plan.datasets.flatMap((dataset) => dataset.errors);
-  if (errors.length > 0) process.exitCode = errors.every(isWrongCall) ? 2 : 1;
+  process.exitCode = exitCodeOf(plan.datasets.flatMap(({ errors }) => errors));
 }

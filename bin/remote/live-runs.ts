@@ -6,6 +6,7 @@ import {
 } from '@aws-sdk/client-sfn';
 import pMap from 'p-map';
 import { z } from 'zod';
+import { EXECUTION_DAYS } from '../../infra/outputs.ts';
 import { DAY } from '../../lambdas/clock.ts';
 import type { Inventory } from '../../lambdas/lake/inventory.ts';
 import { keys, startOfRun } from '../../lambdas/lake/keys.ts';
@@ -16,8 +17,6 @@ import type { LiveRun } from '../upkeep/store.ts';
 
 /** A function goes on for up to this long after its execution has given it up. A task ends itself sooner than that. */
 const LONGEST_STEP = 15 * 60_000;
-/** The timeout of an execution. */
-const LONGEST_EXECUTION = 7 * DAY;
 
 const errorSchema = z.object({ error: z.object({ kind: z.string() }).optional() });
 const errorsSchema = z.object({ datasets: z.array(errorSchema.extend({ batches: z.array(errorSchema) })) });
@@ -38,7 +37,7 @@ export async function liveRunsOf(
     for await (const { executions = [] } of paginateListExecutions({ client }, { stateMachineArn, statusFilter })) {
       found.push(...executions.filter(({ stopDate }) => statusFilter === 'RUNNING' || Number(stopDate) > since));
       // The newest come first.
-      if (Number(executions.at(-1)?.startDate) < since - LONGEST_EXECUTION) break;
+      if (Number(executions.at(-1)?.startDate) < since - EXECUTION_DAYS * DAY) break;
     }
     return found;
   }

@@ -15,7 +15,7 @@ import { sqlIdentifier } from '../query/identifiers.ts';
 import { type Condition, conditionOf } from './condition.ts';
 import { type Finding, findingsOf, isStale, isWorthShowing, needsAttention, waitsFor } from './findings.ts';
 import { groupFindings } from './groups.ts';
-import { pastable, type Viewpoint, viewpointOf } from './viewpoint.ts';
+import { type Viewpoint, viewpointOf } from './viewpoint.ts';
 import { BIDI_CONTROLS, codePoint } from './wording.ts';
 
 type Locate = (key: string) => string;
@@ -153,9 +153,9 @@ function printStatus(datasets: Status[], now: number): void {
 
 function printFindings(rows: Row[], view: Viewpoint): void {
   for (const { dataset } of rows.filter(({ status }) => status.rows_are_versions)) {
-    const count = commandLine(['query', `SELECT count(*) FROM ${sqlIdentifier(catalogTableName(dataset))}`]);
+    const count = commandLine(['query', `SELECT count(*) FROM ${sqlIdentifier(catalogTableName(dataset))}`], view);
     console.log(`\n${datasetId(dataset)} keeps every version of a row. To count the rows that readers get:`);
-    console.log(`    ${pastable(count, view)}`);
+    console.log(`    ${count}`);
   }
   for (const { members, finding } of groupFindings(rows)) {
     const { owner } = members[0].dataset;

@@ -1,13 +1,10 @@
+import type { Wording } from '../../lambdas/advice.ts';
 import { pastableFlags, type TargetOptions } from '../cli/options.ts';
 import { programWords } from '../cli/wording.ts';
 
 /** The present time, and what a printed command needs to work in any folder. */
-export interface Viewpoint {
+export interface Viewpoint extends Wording {
   now: number;
-  /** They name the store: " --stack prod". */
-  flags: string;
-  /** The words that start Landfall, if not `landfall`. */
-  program?: string;
 }
 
 export const viewpointOf = (options: TargetOptions): Viewpoint => ({
@@ -17,5 +14,5 @@ export const viewpointOf = (options: TargetOptions): Viewpoint => ({
 });
 
 /** A command that starts with `landfall`, as the reader can paste it. */
-export const pastable = (command: string, { program = 'landfall', flags }: Viewpoint): string =>
+export const pastable = (command: string, { program = 'landfall', flags = '' }: Viewpoint): string =>
   program + command.slice('landfall'.length) + flags;

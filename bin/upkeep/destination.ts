@@ -17,7 +17,7 @@ import { everyDataset, type Family, membersOf } from './family.ts';
 import { Renaming } from './renaming.ts';
 import type { Store } from './store.ts';
 
-/** The same for a folder by any of its paths. */
+/** Where a dataset's log lies. Links are resolved, so that two paths to one folder give one location. */
 export function logLocation(objects: ObjectStore, dataset: DatasetRef): string {
   const root = absoluteLocation(objects, '');
   try {
@@ -28,7 +28,7 @@ export function logLocation(objects: ObjectStore, dataset: DatasetRef): string {
   }
 }
 
-/** By what a rename leaves alone. The time is not enough, since two datasets of one run may commit in one millisecond. */
+/** Compares the fields that a rename leaves alone. The time is not enough, since two datasets of one run may commit in one millisecond. */
 export const isCopyOf = (copy: Commit, original: Commit | undefined): boolean =>
   copy.run_id === original?.run_id &&
   copy.committed_at === original.committed_at &&

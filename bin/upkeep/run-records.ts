@@ -33,7 +33,7 @@ export async function runsWith(store: Store, ids: Set<string>): Promise<string[]
   return found;
 }
 
-/** What shows `runsWith` that the run has a trace goes last, so that a purge which is stopped finds the run again. */
+/** The records by which `runsWith` finds the run are erased last, so that a stopped purge finds the run again. */
 export async function removeFromRun(store: Store, runId: string, ids: Set<string>): Promise<void> {
   const { objects, inventory } = store;
   const listAll = async (): Promise<ObjectVersion[]> => {

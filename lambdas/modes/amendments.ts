@@ -52,7 +52,7 @@ export async function amend(
   };
 }
 
-/** Takes today's entry for the old rows too. An unfinished restart is called off, and what it fetched no longer counts. */
+/** For --keep-history: the old rows pass for rows of today's entry. An unfinished restart is called off, with what it fetched. */
 async function keptState(base: DatasetView, mode: Mode, { entry, clock }: Context): Promise<DatasetState> {
   const { seq } = await base.beforeRestart();
   const { commit: kept } =

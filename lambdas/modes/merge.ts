@@ -42,7 +42,7 @@ export function mergeMode(context: Context): Mode | undefined {
       const readBuilds = (): Promise<Build[]> => stored.builds(stored.commit.restart_seq);
       const adopted = await adoptedState(stored.commit, entry, readBuilds);
       const { covered = [] } = { ...stored.commit, ...adopted };
-      // Finding a fast clock takes the whole log, which an adoption has read anyway.
+      // The search for a fast clock reads the whole log. If `adoptedState` worked out `covered`, the log was read anyway.
       const isSuspect = adopted.covered !== undefined || coveredUntil(covered) > now + CLOCK_SKEW;
       const rewind = isSuspect ? rewindPoint(await readBuilds(), now, window) : undefined;
       return stored.with(rewind === undefined ? adopted : { ...adopted, covered: spansBefore(covered, rewind) });

@@ -113,14 +113,14 @@ function withPace(bodies: Body[], download: Download, limits: StepLimits): Body[
     // The time may depend on bytes or on files. Taking the larger share never refuses work that would have ended.
     const share = Math.max(before / total, at / bodies.length);
     before += sizes[at] ?? 0;
-    const inTurn = <T>(read: () => Promise<T>): Promise<T> => {
-      // Stacking may read them twice: for their headers, and for their rows.
+    const paced = <T>(read: () => Promise<T>): Promise<T> => {
+      // Stacking may read the bodies twice: for their headers, and for their rows.
       if (at === 0) pace = limits.pace(total, bodies.length);
       pace(share);
       return read();
     };
     const { hold } = body;
-    return { ...body, save: (scratch) => inTurn(() => body.save(scratch)), hold: hold && (() => inTurn(hold)) };
+    return { ...body, save: (scratch) => paced(() => body.save(scratch)), hold: hold && (() => paced(hold)) };
   });
 }
 

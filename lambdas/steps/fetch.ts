@@ -110,6 +110,7 @@ async function reusableCommit(
     : undefined;
 }
 
+/** Whether --keep-history has left the commit's table as an earlier entry converted it. */
 function isKept(commit: Commit, { commit: { kept_with } }: DatasetView, entry: Entry): boolean {
   return hasDownload(commit) && isSameAs(kept_with, conversionOf(entry)) && !isConvertedBy(entry, commit);
 }

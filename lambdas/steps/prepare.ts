@@ -23,7 +23,7 @@ import { auditRecovery } from '../workflow/evidence.ts';
 import type { Input } from '../workflow/input.ts';
 import { queuedBatch } from '../workflow/staging.ts';
 import type { DueBatch, State, StateAt } from '../workflow/state.ts';
-import { attemptId, toCheckpoint } from '../workflow/transitions.ts';
+import { attemptId, nextAttempt, toCheckpoint } from '../workflow/transitions.ts';
 
 /** All that decides what a run does next with one dataset. */
 export interface Situation {
@@ -169,7 +169,7 @@ async function start(
     case 'rebuild':
       // The source is asked again afterwards. If this run has asked it already, those downloads need another run ID.
       if (!situation.mode.merging && !context.run.input.replay && (state.position > 0 || state.queue))
-        state.attempt = (state.attempt ?? 1) + 1;
+        state.attempt = nextAttempt(state);
       return { ...state, stage: 'rebuild', rebuilt: true, queue: undefined, position: 0, halted: false };
     case 'resume':
       return { ...state, stage: undefined, queue: undefined, position: 0 };

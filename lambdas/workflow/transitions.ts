@@ -66,11 +66,13 @@ export function afterLostRace(state: State, { observer }: Context): State {
   observer.notice('Another run committed first; starting again from its commit');
   return {
     ...toPrepare(state),
-    attempt: (state.attempt ?? 1) + 1,
+    attempt: nextAttempt(state),
     races_lost: state.races_lost + 1,
     raced_window: state.queue ? undefined : state.batch?.window?.start,
   };
 }
+
+export const nextAttempt = ({ attempt = 1 }: State): number => attempt + 1;
 
 /** Each try after a lost race has a run ID of its own. Under an earlier try's ID, it would adopt that try's older bytes. */
 export const attemptId = ({ run_id, attempt }: State, suffix = ''): string =>

@@ -9,15 +9,13 @@ import { sqlText } from '../../../lambdas/table/duckdb/engine.ts';
 import { sqlIdentifier } from '../../query/identifiers.ts';
 import { type DescribedTable, describeTable } from '../../schema/described-table.ts';
 import { duckDbViews } from '../../schema/duckdb.ts';
-import { pastable } from '../../status/viewpoint.ts';
 import type { ReportContext, Story } from '../data/story.ts';
 import { command, type Content, folded, type Html, markup } from '../html.ts';
 
 /** A query of a wider table has `*`. */
 const MAX_NAMED_COLUMNS = 12;
 
-export const landfallCommand = (words: string[], context: ReportContext): Html =>
-  command(pastable(commandLine(words), context));
+export const landfallCommand = (words: string[], context: ReportContext): Html => command(commandLine(words, context));
 
 const hint = (text: string): Html => markup`<p class="quiet">${text}</p>`;
 

@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import { hiddenFacts } from '../../../../bin/add/hidden-cells.ts';
 import { proposeFillDown } from '../../../../bin/add/propose-fill-down.ts';
 import { inProcess } from '../../../ageing/product.ts';
-import { convert, refusal, settingsOf, streamOf } from '../../../support/convert.ts';
+import { convert, refusal, settingsOf } from '../../../support/convert.ts';
 import { lakeFor, temporaryFolder } from '../../../support/lake.ts';
 import { parseManifest } from '../../../support/manifest.ts';
 import { serve } from '../../../support/server.ts';
@@ -63,7 +63,7 @@ describe('fill_down', () => {
 
   const proposed = (text: string) => {
     const [header, ...rows] = text.split(/\s*\|\s*/).map((line) => line.split(','));
-    return proposeFillDown(header!, streamOf([rows]));
+    return proposeFillDown(header!, rows);
   };
 
   it.each([
@@ -72,7 +72,7 @@ describe('fill_down', () => {
     ['_part,code,sex,n | a,E1,F,1 | a,,M,2 | b,E1,F,3 | b,,M,4 | b,E2,F,3 | b,,M,4 | b,E3,F,3 | b,,M,4', ['code']],
     ['a,b,sex,n | North,Ash,F,1 | ,,M,2 | ,Bay,F,1 | ,,M,2 | South,Cove,F,3 | ,,M,4', ['a', 'b']],
     ['region,town,n | North,Alder,1 | ,Total,1 | South,Cedar,3 | ,Total,3', ['region']],
-  ])('is proposed for %s', async (text, names) => expect(await proposed(text)).toEqual(names));
+  ])('is proposed for %s', (text, names) => expect(proposed(text)).toEqual(names));
 
   it.each([
     'iso,country,n | FRA,France,1 | ,Kosovo,2 | DEU,Germany,3 | ,World,4',
@@ -80,7 +80,7 @@ describe('fill_down', () => {
     'region,town,n | ,Alder,1 | North,Birch,2 | ,Cedar,3 | South,Dale,4 | ,Elm,5',
     'region,town,n | North,Alder,1 | ,Birch,2 | South,Cedar,3 | ,Dale,4 | ,Total,10',
     'town,remark,n | Alder,Flooded,1 | Birch,,2 | Cedar,Merged,3 | Dale,,4',
-  ])('is not proposed for %s', async (text) => expect(await proposed(text)).toBeUndefined());
+  ])('is not proposed for %s', (text) => expect(proposed(text)).toBeUndefined());
 });
 
 describe.each(Object.entries(WORKBOOKS))('hidden rows and columns of %s', (_, build) => {
