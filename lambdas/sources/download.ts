@@ -11,7 +11,7 @@ import type { Receipt } from '../lake/receipts.ts';
 import type { Entry } from '../manifest/entry-schema.ts';
 import { substituteIn } from '../verdict/text.ts';
 import type { Context } from '../workflow/context.ts';
-import { endingOf, likelyEndingOf, startOf } from './file-ending.ts';
+import { endingOf, startOf } from './file-ending.ts';
 import { listingPageOf, listingRequest, sendFor } from './file-request.ts';
 import { mayBeAbsent, releaseMissing } from './not-out.ts';
 import type { FetchTask } from './source.ts';
@@ -118,8 +118,7 @@ async function requireSound(
   const { file, isEndInDoubt } = transferred;
   const isSmall = file.bytes <= MAX_CHECKED_BYTES;
   const start = await startOf(file);
-  const findEnding = isEndInDoubt ? endingOf : likelyEndingOf;
-  const ending = isSmall || isEndInDoubt ? await findEnding(file, start, expected) : 'unknown';
+  const ending = isSmall || isEndInDoubt ? await endingOf(file, start, expected) : 'unknown';
   const substitute = isSmall ? substituteIn(start, expected) : undefined;
   // Many sites say "not found" under status 200. Data of another format is a fault, and no such message.
   const isMessage = substitute === 'a web page' || file.bytes < MAX_MESSAGE_BYTES;

@@ -1,6 +1,6 @@
 import { createReadStream, readFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { gunzipSmall, statedSize } from '../convert/containers/gzip.ts';
+import { gunzipSmall } from '../convert/containers/gzip.ts';
 import { SMALL_FILE } from '../disk.ts';
 import { codeOf } from '../errors.ts';
 import { decodedBody } from '../http/body.ts';
@@ -25,19 +25,6 @@ const bytesOf = async ({ path, bytes }: OnDisk, start: number, end: number): Pro
     : buffer(createReadStream(path, { start, end: end - 1 }));
 
 export const startOf = (file: OnDisk): Promise<Buffer> => bytesOf(file, 0, START_BYTES);
-
-/** Four random bytes give a size this small once in 256 times. */
-const MAX_LIKELY_SIZE = 2 ** 24;
-
-/**
- * `endingOf` for a download whose every byte has come. A gzip file that ends in a likely size was hardly cut, so it is not
- * unpacked. As with a ZIP, damage in its middle is then left for Convert to find, and the file is not asked for again.
- */
-export async function likelyEndingOf(file: OnDisk, start: Buffer, expected: FileFormat): Promise<Ending> {
-  const isGzip = sniffBytes(start) === 'gzip' && file.bytes > 4;
-  const size = isGzip ? statedSize(await bytesOf(file, file.bytes - 4, file.bytes)) : 0;
-  return size > file.bytes && size <= MAX_LIKELY_SIZE ? 'whole' : endingOf(file, start, expected);
-}
 
 export async function endingOf(file: OnDisk, start: Buffer, expected: FileFormat): Promise<Ending> {
   const kind = sniffBytes(start);

@@ -6,7 +6,7 @@ import { checkExpansion } from '../limits.ts';
 import { brokenFile } from '../readers/reader.ts';
 
 /** The last four bytes give the unpacked size of the last member, which is mostly the only one. */
-export const statedSize = (end: Uint8Array): number =>
+const statedSize = (end: Uint8Array): number =>
   new DataView(end.buffer, end.byteOffset, end.length).getUint32(end.length - 4, true);
 
 /** All of a small file's contents, for a fraction of a stream's cost. Undefined if they are large or damaged. */

@@ -98,6 +98,7 @@ describe('a garbled body under 200', () => {
     ['half an archive', 'csv_in_zip', half(ZIP)],
     ['half a gzip file', 'csv', half(gzipSync(TABLE))],
     ['a gzip file that ends in zeros', 'csv', Buffer.concat([half(gzipSync(TABLE)), Buffer.alloc(99)])],
+    ['a gzip file that is damaged before a sound end', 'csv', gzipSync(TABLE).fill(7, 100, 110)],
     ['half a document', 'json', half(JSON_FILE)],
   ])('%s in place of %s', (_, expected_format, body) => {
     test('is asked for again, and never stored', async () => {
@@ -112,11 +113,6 @@ describe('a garbled body under 200', () => {
       expect(await lake.run()).toMatchObject({ status: 'quarantined' });
       expect(requests).toHaveLength(4);
     });
-  });
-
-  test('a gzip file that is damaged before a sound end is quarantined', async () => {
-    const { lake } = await source(() => ({ body: gzipSync(TABLE).fill(7, 100, 110) }));
-    expect(await lake.run()).toMatchObject({ status: 'quarantined' });
   });
 
   test.each(['id,error\n', 'error\n0.5\n', '<5,count\n1,2\n'])('%j is not taken for one', async (body) => {
