@@ -1,5 +1,5 @@
 import type { Entry } from '../manifest/entry-schema.ts';
-import type { FailedCheck } from '../table/check-results.ts';
+import { type FailedCheck, MAX_SAMPLES } from '../table/check-results.ts';
 import { type ConvertedColumn, SUM_PARENTS } from '../table/conversion.ts';
 import { counted } from '../text.ts';
 import type { Shape } from './drift.ts';
@@ -30,7 +30,7 @@ export async function brokenSumChecks(
     {
       code: 'figures_shifted',
       message: `Rows no longer add up to ${counted(broken.length, 'parent')}, and only that sum put them under it. They would move up a level, and be counted twice. The source may have revised one figure and not the others.`,
-      samples: broken.slice(0, 5).map((value) => ({ value })),
+      samples: broken.slice(0, MAX_SAMPLES).map((value) => ({ value })),
     },
   ];
 }

@@ -3,6 +3,7 @@ import type { Sample, SettingFix } from '../errors.ts';
 import { counted, excerpt, listed, suggestion } from '../text.ts';
 import type { Conversion, Misfit } from '../table/conversion.ts';
 import type { FailedCheck } from '../table/check-results.ts';
+import { groupBy } from '../convert/lists.ts';
 
 /** The columns that the entry or its parser declared, against those that came. */
 export function* columnChecks(table: Conversion): Iterable<FailedCheck> {
@@ -52,11 +53,9 @@ export function checksByRemedy<Fault extends Pick<Misfit, 'column' | 'samples' |
   faults: Fault[],
   causeOf: (fault: Fault) => string,
 ): FailedCheck[] {
-  const groups = new Map<string, [Fault, ...Fault[]]>();
-  for (const fault of faults) {
-    const remedy = fault.fixes ? JSON.stringify([fault.advice, fault.fixes.map(({ when }) => when)]) : fault.column;
-    if (!groups.get(remedy)?.push(fault)) groups.set(remedy, [fault]);
-  }
+  const groups = groupBy(faults, ({ column, advice, fixes }) =>
+    fixes ? JSON.stringify([advice, fixes.map(({ when }) => when)]) : column,
+  );
   return Array.from(groups.values(), (group) => {
     const [{ column, samples, advice, fixes }, ...others] = group;
     const cause = `Column "${excerpt(column)}" ${causeOf(group[0])}.`;

@@ -1,5 +1,5 @@
 import { Examples } from '../convert/columns/examples.ts';
-import { isOtherUnit } from '../convert/columns/numbers.ts';
+import { describeUnit, isOtherUnit } from '../convert/columns/numbers.ts';
 import { counted, excerpt, listed } from '../text.ts';
 import { isNumericType, losslessReadings, narrowestType } from '../table/cell-types.ts';
 import type { ConvertedColumn, Misfit } from '../table/conversion.ts';
@@ -149,7 +149,8 @@ async function typeChecks({ table, before, label, rows, entry }: Drift, mayNarro
 
 const KEEP_TEXT = { fixes: [{ when: 'To keep it as text', setting: { type: 'string' } }] };
 
-const declarationOf = (
+/** A column's declaration, with the entry's markers unless it has its own. */
+export const declarationOf = (
   name: string,
   { columns, null_markers, suppression_markers }: Drift['entry'],
 ): ColumnDeclaration => ({
@@ -163,7 +164,7 @@ function unitChecks({ table, before, label }: Drift): FailedCheck[] {
     const { name = '', read_with } = successorOf(old, table) ?? {};
     const [then, now] = [old.read_with?.unit, read_with?.unit];
     if (!isOtherUnit(then, read_with)) return [];
-    const [was, is] = [then, now].map((unit) => (unit ? `in ${excerpt(unit, 8)}` : 'without a unit'));
+    const [was, is] = [then, now].map(describeUnit);
     const message = `Column "${excerpt(name)}" was ${was} in ${label}, and is now ${is}. number_format drops the sign and scales nothing, so scale the figures in sql if they should keep one unit.`;
     return [{ code: 'figures_shifted', message }];
   });

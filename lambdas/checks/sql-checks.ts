@@ -9,6 +9,7 @@ import type { Select } from '../table/duckdb/sandbox.ts';
 import { engineNames, sqlName } from '../table/duckdb/typed-csv.ts';
 import { headerAs } from '../table/lineage.ts';
 import { counted, excerpt } from '../text.ts';
+import { declarationOf } from './drift.ts';
 
 /** Puts the table before on the local disk. It gives `lost` if that table's file is gone. */
 export type LoadPrevious = () => Promise<SqlTable | 'lost' | undefined>;
@@ -88,11 +89,8 @@ function asToday(cell: string, then: ConvertedColumn, now: ConvertedColumn, entr
   const needsCast = then.type === 'string' || (then.type === 'number' && !then.read_with && pointChanged);
   if (now.type === 'string' || !needsCast) return cell;
 
-  const own = entry.columns?.[now.name];
-  const markers = [
-    ...(own?.null_markers ?? entry.null_markers ?? []),
-    ...(own?.suppression_markers ?? entry.suppression_markers ?? []),
-  ];
+  const { null_markers = [], suppression_markers = [] } = declarationOf(now.name, entry);
+  const markers = [...null_markers, ...suppression_markers];
   const text = `${cell}::VARCHAR`;
   const cast = `TRY_CAST(${text} AS ${CASTS[now.type]})`;
   // DuckDB would read 24/03/15 as a day in the year 24.

@@ -91,3 +91,12 @@ export function checkSparseness(rows: number, columns: number, values: number): 
   if (rows * columns > LARGE_TABLE_CELLS)
     checkLimit('sparseness', (rows * columns) / Math.max(rows, values), 'The table');
 }
+
+/** Passes on the chunks of one table, and refuses a table that grows past its limit. */
+export function withTableLimit<Result>(write: (chunk: Uint8Array) => Result): (chunk: Uint8Array) => Result {
+  let bytes = 0;
+  return (chunk) => {
+    checkLimit('tableBytes', (bytes += chunk.length), 'The table');
+    return write(chunk);
+  };
+}

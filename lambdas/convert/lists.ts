@@ -54,3 +54,10 @@ export function takeWhile<T>(items: readonly T[], test: (item: T, at: number) =>
 export function addTo<Key, T>(lists: Map<Key, T[]>, key: Key, item: T): void {
   if (!lists.get(key)?.push(item)) lists.set(key, [item]);
 }
+
+/** As `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) addTo(groups, keyOf(item), item);
+  return groups;
+}

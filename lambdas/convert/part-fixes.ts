@@ -13,6 +13,7 @@ import { partsOf, sourceFault } from './read-file.ts';
 import type { ReadSettings } from './readers/reader.ts';
 import { surveyTables } from './survey.ts';
 import type { FileFormat } from '../table/declarations.ts';
+import { groupBy } from './lists.ts';
 
 interface Panel {
   files: FileBody[];
@@ -84,14 +85,12 @@ const settingFixesOf = (reading: Reading): SettingFix[] =>
 
 /** One override for all the files that need the same setting. */
 function fixOf(found: Map<FileBody, Setting>, { files, settings }: Panel, when?: string): SettingFix {
-  const groups = new Map<string, { setting: Setting; parts: string[] }>();
-  for (const [{ part = '' }, setting] of found) {
-    const key = JSON.stringify(setting);
-    groups.set(key, { setting, parts: [...(groups.get(key)?.parts ?? []), part] });
-  }
-  const overrides = [...groups.values()].flatMap(({ setting, parts }) =>
-    (conditionsFor(settings, parts, namesOf(files)) ?? []).map((own) => ({ when: own, ...setting })),
-  );
+  const groups = groupBy(found, ([, setting]) => JSON.stringify(setting));
+  const overrides = [...groups.values()].flatMap((group) => {
+    const [[, setting]] = group;
+    const parts = namesOf(group.map(([file]) => file));
+    return (conditionsFor(settings, parts, namesOf(files)) ?? []).map((own) => ({ when: own, ...setting }));
+  });
   const parts = listedRuns(namesOf([...found.keys()]), namesOf(files));
   return {
     when: when ? `${when}, in part ${parts}` : `To read ${parts} like the other parts`,

@@ -9,6 +9,7 @@ import { PartsUnlike } from './like-parts.ts';
 import { located, locatingErrors, type Part } from './read-file.ts';
 import type { ReadSettings } from './readers/reader.ts';
 import type { Table } from './readers/table.ts';
+import { sharedFacts } from './shared-facts.ts';
 
 export type NamedPart = Part & { name: string };
 
@@ -168,11 +169,11 @@ function sharedMetadata(
   own: Table['metadata'] = new Map(),
 ): NonNullable<Table['metadata']> {
   if (!earlier) return own;
-  const shared = [...earlier].map(([name, facts]) => {
-    const agreed = Object.entries(facts).filter(([label, value]) => own.get(name)?.[label] === value);
-    return [name, Object.fromEntries(agreed)] as const;
+  const shared = [...earlier].flatMap(([name, facts]) => {
+    const agreed = sharedFacts([facts, own.get(name)]);
+    return agreed ? [[name, agreed] as const] : [];
   });
-  return new Map(shared.filter(([, facts]) => Object.keys(facts).length > 0));
+  return new Map(shared);
 }
 
 /** The first part's layout stands for all, with the rows that all of them left out. */

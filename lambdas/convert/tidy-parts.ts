@@ -13,15 +13,15 @@ import { type Conversion, type ConvertedColumn, type Misfit, PART_COLUMN } from 
 import type { ColumnType, Declarations } from '../table/declarations.ts';
 import { excerpt } from '../text.ts';
 import { judged } from '../verdict/table-ends.ts';
-import { isOtherUnit } from './columns/numbers.ts';
+import { describeUnit, isOtherUnit } from './columns/numbers.ts';
 import type { FileBody } from './file-body.ts';
 import { locatingErrors } from './read-file.ts';
 import type { ReadSettings } from './readers/reader.ts';
 import type { NamedPart } from './stack.ts';
 import { storesValues, writeTable } from './write-table.ts';
-import { addTo } from './lists.ts';
+import { groupBy } from './lists.ts';
 
-/** These have done their work once a part's table is found. Any other field is taken to act on its cells. */
+/** The fields that only say where a part's table is. Any other field is taken to change its cells. */
 const FINDS_TABLE = new Set([
   'expected_format',
   'member',
@@ -149,14 +149,8 @@ type ColumnOfPart = ConvertedColumn & { part: string };
 
 /** Each column as every part has it. */
 function columnsOf(tidy: TidyPart[]): Map<string, ColumnOfPart[]> {
-  const columns = new Map<string, ColumnOfPart[]>();
-  for (const { part, table } of tidy) {
-    for (const column of table.columns) {
-      const own = { ...column, part: part.name };
-      addTo(columns, column.name, own);
-    }
-  }
-  return columns;
+  const all = tidy.flatMap(({ part, table }) => table.columns.map((column) => ({ ...column, part: part.name })));
+  return groupBy(all, ({ name }) => name);
 }
 
 /** A column keeps a type that every part declares, or text if any part does. Otherwise its type is judged over all parts. */
@@ -175,7 +169,7 @@ function withFactsOf(own: ColumnOfPart[], column: ConvertedColumn): ConvertedCol
   const other = others.find(({ read_with }) => isOtherUnit(first?.read_with?.unit, read_with));
   if (first && other) {
     const inUnit = ({ read_with, part }: ColumnOfPart): string =>
-      `${read_with?.unit ? `in ${excerpt(read_with.unit, 8)}` : 'without a unit'} in part ${excerpt(part)}`;
+      `${describeUnit(read_with?.unit)} in part ${excerpt(part)}`;
     throw sourceError(
       'type_mismatch',
       `Column "${excerpt(column.name)}" is ${inUnit(first)}, and ${inUnit(other)}. Give them two names with aliases, or set number_format.same_unit if only the sign was left out.`,

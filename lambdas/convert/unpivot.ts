@@ -7,6 +7,7 @@ import { excerpt, listed, suggestion } from '../text.ts';
 import { flagOf, isLikelyFlag, splitFlags } from './columns/flags.ts';
 import { turnRows, type WideRow } from './crosstab/turn.ts';
 import type { Table } from './readers/table.ts';
+import { sharedFacts } from './shared-facts.ts';
 
 type Naming = Pick<TableSettings, 'columns' | 'names' | 'primary_key'>;
 
@@ -172,10 +173,8 @@ function faultOf(table: Table, header: string[], chosen: string[], kept: string[
 
 /** What is said of all the chosen columns alike, such as their unit, holds for their values. */
 function metadataAfter({ metadata }: Table, chosen: string[], valuesTo: string): Table['metadata'] {
-  const shared = Object.entries(metadata?.get(chosen[0] ?? '') ?? {}).filter(([label, text]) =>
-    chosen.every((name) => metadata?.get(name)?.[label] === text),
-  );
-  return metadata && shared.length > 0 ? new Map([...metadata, [valuesTo, Object.fromEntries(shared)]]) : metadata;
+  const shared = sharedFacts(chosen.map((name) => metadata?.get(name)));
+  return metadata && shared ? new Map([...metadata, [valuesTo, shared]]) : metadata;
 }
 
 /** The values have a type if all the chosen columns have the same. */

@@ -14,7 +14,7 @@ import { isLatecomer, namingAfter, recogniseHeaders } from './columns/naming.ts'
 import type { PeriodColumn } from './columns/period-column.ts';
 import { type Column, planColumns } from './columns/plan-columns.ts';
 import { ColumnProfile } from './columns/profile.ts';
-import { checkLimit } from './limits.ts';
+import { checkLimit, withTableLimit } from './limits.ts';
 import type { ReadSettings } from './readers/reader.ts';
 import { unpivot } from './unpivot.ts';
 import type { FileFormat } from '../table/declarations.ts';
@@ -147,11 +147,7 @@ async function writeCleaned(
     profile: new ColumnProfile(column, options.profile, cleaner?.checks),
   }));
 
-  let bytes = 0;
-  const csv = new CsvWriter((chunk) => {
-    checkLimit('tableBytes', (bytes += chunk.length), 'The table');
-    return write(chunk);
-  }, options.keepsNoChunk);
+  const csv = new CsvWriter(withTableLimit(write), options.keepsNoChunk);
   const header = output.map(({ profile }) => profile.column.name);
   await csv.writeRows([header]);
   const keyAt = options.key.map((name) => header.indexOf(name));

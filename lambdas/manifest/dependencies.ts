@@ -47,6 +47,8 @@ const allInputsOf = (entry: Entry): string[] => [
   ...new Set(entry.tables === 'all' ? entry.inputs : withDeclaredTables([entry]).flatMap(inputsOf)),
 ];
 
+const datasetsReadBy = (entry: Entry): string[] => [...allInputsOf(entry), ...listsBehind(entry)];
+
 /** By dataset, what SQL calls each input of an entry or of its tables. */
 export const inputNamesOf = (entry: Entry, entries: Entry[]): Record<string, string> =>
   Object.fromEntries(allInputsOf(entry).map((id) => [id, catalogTableName(entryNamed(entries, id) as TableRef)]));
@@ -54,17 +56,11 @@ export const inputNamesOf = (entry: Entry, entries: Entry[]): Record<string, str
 /** The other entries, enabled or not, that read this one or one of its tables. */
 export function dependantsOf(entries: Entry[], id: string): Entry[] {
   const isOurs = (input: string): boolean => entryBehind(entries, input) === entryBehind(entries, id);
-  return entries.filter(
-    (entry) => datasetId(entry) !== id && [...allInputsOf(entry), ...listsBehind(entry)].some(isOurs),
-  );
+  return entries.filter((entry) => datasetId(entry) !== id && datasetsReadBy(entry).some(isOurs));
 }
 
 /** The other enabled entries that come after one of these, however many lie between. */
-export function downstreamOf(
-  chosen: Entry[],
-  entries: Entry[],
-  before = (entry: Entry): string[] => [...allInputsOf(entry), ...listsBehind(entry)],
-): Entry[] {
+export function downstreamOf(chosen: Entry[], entries: Entry[], before = datasetsReadBy): Entry[] {
   const reached = new Set(chosen.map(datasetId));
   const others = entries.filter((entry) => entry.enabled && !reached.has(datasetId(entry)));
   const edges = others.flatMap((entry) =>

@@ -7,7 +7,7 @@ import { entryProblems } from './entry-rules.ts';
 import { type Entry, entrySchema } from './entry-schema.ts';
 import { plainWording } from './explain.ts';
 import { fieldsOf, placeholdersIn, placeholdersOf, releaseFormatsIn, type FieldProblem } from './fields.ts';
-import type { Condition, Override } from './override-schema.ts';
+import { type Condition, isRange, type Override } from './override-schema.ts';
 import { compareWithBound, holdsFor, overlaid } from './overrides.ts';
 import { startOfId } from './release-schema.ts';
 import { partsProblems, tableEntry, tablesProblems } from './tables.ts';
@@ -121,9 +121,6 @@ function* conditionProblems({ when }: Override, entry: Entry): Iterable<FieldPro
     if (message) yield { path: ['when', name], message };
   }
 }
-
-const isRange = (condition: Condition): condition is Exclude<Extract<Condition, object>, unknown[]> =>
-  typeof condition === 'object' && !Array.isArray(condition);
 
 function rangeFault(name: string, condition: Condition): string | undefined {
   if (!isRange(condition)) return undefined;

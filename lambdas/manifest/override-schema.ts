@@ -16,6 +16,9 @@ const conditionSchema = z.union(
 );
 export type Condition = z.output<typeof conditionSchema>;
 
+export const isRange = (condition: Condition): condition is Exclude<Extract<Condition, object>, unknown[]> =>
+  typeof condition === 'object' && !Array.isArray(condition);
+
 export type Override = Fields & { when: Record<string, Condition> };
 
 /** An override may hold part of a map, or a null at any depth. So its fields are checked once they lie over the entry's. */

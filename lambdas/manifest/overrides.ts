@@ -5,7 +5,7 @@ import { chunkSizeOf, type ForEach } from './api-schema.ts';
 import { conversionOf, conversionSettings, type Fingerprint, isSameAs } from './edits.ts';
 import { type Entry, entrySchema, type Overridable } from './entry-schema.ts';
 import { type Fields, fieldsOf, fillRelease, fillTemplate } from './fields.ts';
-import type { Condition, Override } from './override-schema.ts';
+import { type Condition, isRange, type Override } from './override-schema.ts';
 import { spellRelease } from './release-schema.ts';
 import { overlay } from './resolve.ts';
 
@@ -32,8 +32,7 @@ export function holdsFor(name: string, condition: Condition, value: string | num
   const [text, isRelease] = [String(value), name === 'release'];
   const compare = (bound: string | number): number =>
     isRelease ? compareWithBound(text, String(bound)) : compareNaturally(text, String(bound));
-  if (typeof condition !== 'object' || Array.isArray(condition))
-    return [condition].flat().some((wanted) => compare(wanted) === 0);
+  if (!isRange(condition)) return [condition].flat().some((wanted) => compare(wanted) === 0);
   const { from, to } = condition;
   if (isRelease && HASH.test(text)) return false;
   return (from === undefined || compare(from) >= 0) && (to === undefined || compare(to) <= 0);

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { path } from './fields.ts';
 
 const param = z.string().min(1);
+const PARAM_HELP = 'The parameter that carries the cursor, the page number or the offset.';
 
 const common = {
   in: z
@@ -16,7 +17,7 @@ const common = {
 
 const numbered = {
   ...common,
-  param: param.describe('The parameter that carries the cursor, the page number or the offset.'),
+  param: param.describe(PARAM_HELP),
   start: z.int().min(0).optional().describe('The first page number or offset. Default: 1 for pages, 0 for offsets.'),
   until_empty: z.boolean().optional().describe('Stop at the first page without records.'),
 };
@@ -34,7 +35,7 @@ export const paginationSchema = z
     z.strictObject({
       type: z.literal('cursor'),
       ...common,
-      param: param.optional().describe('The parameter that carries the cursor, the page number or the offset.'),
+      param: param.optional().describe(PARAM_HELP),
       next_cursor: path.optional().describe('The path of the next cursor in a response.'),
       params: z
         .record(param, path)

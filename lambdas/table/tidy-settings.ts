@@ -56,6 +56,9 @@ export type Frequency = (typeof FREQUENCIES)[number];
 
 export const hasTwoDigitYear = (format: string): boolean => /(?<![yk])(?:yy|kk)(?![yk])/.test(tokensOf(format));
 
+/** Without `first_year`, two digits mean 1961 to 2060, as they do in Luxon. */
+export const FIRST_YEAR = 1961;
+
 /** The year that two digits mean, among the hundred from `firstYear`. */
 export const fullYear = (digits: number, firstYear: number): number =>
   firstYear + ((digits + 100 - (firstYear % 100)) % 100);

@@ -4,6 +4,7 @@ import type { FailedCheck } from '../../table/check-results.ts';
 import { excerpt } from '../../text.ts';
 import { NO_ROW, type Value } from './sample.ts';
 import type { Pair, Series, Shift } from './shifts.ts';
+import { UNCLEAR_POINT } from '../../convert/columns/fractions.ts';
 
 export interface Circumstances {
   entry: Pick<Entry, 'unpivot' | 'crosstab' | 'sql' | 'api'>;
@@ -68,8 +69,7 @@ function causeOf(shift: Shift): string {
  */
 function fixesFor(shift: Shift, column: string, { entry, isEdit }: Circumstances): Fix[] | undefined {
   if (isEdit || entry.sql || shift.kind !== 'scaled' || shift.power !== -3) return undefined;
-  const hasNewPoint = (pair: Pair): boolean =>
-    Number.isInteger(pair.old) && /^-?[1-9]\d{0,2}\.\d{3}$/.test(`${pair.new}`);
+  const hasNewPoint = (pair: Pair): boolean => Number.isInteger(pair.old) && UNCLEAR_POINT.test(`${pair.new}`);
   if (!shift.examples.some(hasNewPoint)) return undefined;
   const setting = { columns: { [column]: { number_format: { thousands: '.' } } } };
   return [{ when: 'If a point now marks thousands', setting }];

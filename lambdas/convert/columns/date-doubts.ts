@@ -1,7 +1,7 @@
 // Dates that a format reads without fault, and that are unlikely to be what the source means.
 import { DAY } from '../../clock.ts';
-import { hasTwoDigitYear } from '../../table/tidy-settings.ts';
-import { dateReader, FIRST_YEAR } from './dates.ts';
+import { FIRST_YEAR, hasTwoDigitYear } from '../../table/tidy-settings.ts';
+import { dateReader } from './dates.ts';
 import { Misfits } from './misfits.ts';
 import type { ValueReader } from './numbers.ts';
 import type { Column } from './plan-columns.ts';

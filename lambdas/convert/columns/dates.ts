@@ -1,7 +1,7 @@
 import { DateTime } from 'luxon';
 import { detached } from '../../text.ts';
 import { DAY } from '../../clock.ts';
-import { type CountedFormat, fullYear, hasZone, isCounted } from '../../table/tidy-settings.ts';
+import { type CountedFormat, FIRST_YEAR, fullYear, hasZone, isCounted } from '../../table/tidy-settings.ts';
 import type { ValueReader } from './numbers.ts';
 
 const MAX_REMEMBERED = 20_000;
@@ -23,9 +23,6 @@ const TOKEN_LIMITS: Record<string, (digits: string) => boolean> = {
   h: (digits) => Number(digits) >= 1 && Number(digits) <= 12,
   hh: (digits) => Number(digits) >= 1 && Number(digits) <= 12,
 };
-
-/** Luxon's own hundred years for two digits. */
-export const FIRST_YEAR = 1961;
 
 /** Gives a text with its year in full, or nothing if it does not have the format or breaks `TOKEN_LIMITS`. */
 function yearWriter(format: string, locale: string, firstYear: number): ValueReader {

@@ -4,7 +4,8 @@ import { Misfits } from './misfits.ts';
 const CODE_NAME = /(?:^|_)(?:id|code|cod|fips|zip|postcode|phone|tel|version|isbn)(?:_|$)/;
 export const namesCodes = (name: string): boolean => CODE_NAME.test(snakeCaseWords(name));
 
-const ONE_GROUP = /^-?[1-9]\d{0,2}\.\d{3}$/;
+/** 1.204, whose point may mark thousands. */
+export const UNCLEAR_POINT = /^-?[1-9]\d{0,2}\.\d{3}$/;
 
 /** Watches the cells with a point in an undeclared column, since 1.204 and 1.10 may not be the numbers that they seem. */
 export class Fractions {
@@ -20,7 +21,7 @@ export class Fractions {
 
   add(row: number, cell: string): void {
     this.count++;
-    if (this.grouped && ONE_GROUP.test(cell)) this.grouped.add(row, cell);
+    if (this.grouped && UNCLEAR_POINT.test(cell)) this.grouped.add(row, cell);
     else this.grouped = undefined;
     this.isOpen = this.holdsCodes || this.grouped !== undefined;
     if (!this.holdsCodes) return;

@@ -1,6 +1,7 @@
 import type { ConvertedColumn } from '../../table/conversion.ts';
 import { looksLikeNumber } from '../../table/cell-types.ts';
 import { decimalMarkOf, type NumberFormat } from '../../table/tidy-settings.ts';
+import { excerpt } from '../../text.ts';
 
 /** Gives a cell's plain spelling, or nothing if the cell does not fit. */
 export type ValueReader = (text: string) => string | undefined;
@@ -28,6 +29,9 @@ export function isOtherUnit(
   if (before === undefined || unit === undefined || before === unit) return false;
   return Boolean(before && unit) || (isHundredth(before + unit) && !number_format?.same_unit);
 }
+
+/** For a message: "in %", or "without a unit". */
+export const describeUnit = (unit: string | undefined): string => (unit ? `in ${excerpt(unit, 8)}` : 'without a unit');
 
 /** Zero is the same in any unit. */
 export const lacksUnit = (text: string, value: string): boolean => Number(value) !== 0 && unitOf(text) === '';

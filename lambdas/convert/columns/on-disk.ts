@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { writeHashed } from '../../lake/files.ts';
 import { readCanonicalCsv } from '../../table/csv-reader.ts';
 import { CsvWriter } from '../../table/csv-writer.ts';
-import { checkLimit } from '../limits.ts';
+import { withTableLimit } from '../limits.ts';
 
 /** Reads all the rows into a file, and gives them again. It is for a choice that only the last row can settle. */
 export async function onDisk(
@@ -12,11 +12,7 @@ export async function onDisk(
   name: string,
 ): Promise<AsyncIterable<string[][]>> {
   const { file } = await writeHashed(join(scratch, name), async (write) => {
-    let bytes = 0;
-    const csv = new CsvWriter((chunk) => {
-      checkLimit('tableBytes', (bytes += chunk.length), 'The table');
-      return write(chunk);
-    });
+    const csv = new CsvWriter(withTableLimit(write));
     for await (const batch of rows) await csv.writeRows(batch);
     await csv.flush();
   });

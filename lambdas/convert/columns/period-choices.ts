@@ -1,6 +1,5 @@
 import type { ColumnDeclaration } from '../../table/declarations.ts';
-import { FREQUENCIES } from '../../table/tidy-settings.ts';
-import { FIRST_YEAR } from './dates.ts';
+import { FIRST_YEAR, FREQUENCIES } from '../../table/tidy-settings.ts';
 import type { Choice } from './judgement.ts';
 import { PeriodColumn } from './period-column.ts';
 import { LANGUAGES } from './period-words.ts';

@@ -1,6 +1,6 @@
 // Reads a period as statistics offices write it. SDMX's spellings are the result: 2019, 2019-S1, 2019-Q1, 2019-01, 2019-W01.
 import { fitsType } from '../../table/cell-types.ts';
-import { type Frequency, fullYear } from '../../table/tidy-settings.ts';
+import { FIRST_YEAR, type Frequency, fullYear } from '../../table/tidy-settings.ts';
 import { type PeriodWords, periodWords, plainWord, type Unit } from './period-words.ts';
 
 export interface Period {
@@ -19,7 +19,7 @@ const YEAR = String.raw`(?:1\d|2[0-3])\d\d`;
 
 /** Whether a text names a year, half, quarter, month, week or fiscal year since 1600, even if it has two readings. */
 export const readsAsPeriod = (text: string): boolean =>
-  periodsOf(text, { first_year: 1961 }).some(
+  periodsOf(text, { first_year: FIRST_YEAR }).some(
     ({ value, unit }) => unit !== 'day' && /^(?:FY)?(?:1[6-9]|2[01])/.test(value),
   );
 

@@ -9,6 +9,7 @@ import { excerpt, listed } from '../../text.ts';
 import type { Derivation, Parser, TableKind } from '../../parsers/parser.ts';
 import { parserOf } from '../../plugins/registry.ts';
 import { keepsSigns, type NamingSettings, parsedNames, snakeCaseNames } from './naming.ts';
+import { groupBy } from '../lists.ts';
 
 /** A column on its way to the output, with what has been declared about it so far. */
 export interface Column extends Omit<ColumnDeclaration, 'aliases'> {
@@ -215,14 +216,8 @@ type Placed = [at: number, column: Column];
 
 /** By name, or by the source's own header where no column has that as its name. */
 function indexBy(columns: Map<number, Column>, keyOf: (text: string) => string): Map<string, Placed[]> {
-  const by = (field: 'name' | 'source_name'): Map<string, Placed[]> => {
-    const index = new Map<string, Placed[]>();
-    for (const placed of columns) {
-      const key = keyOf(placed[1][field]);
-      if (!index.get(key)?.push(placed)) index.set(key, [placed]);
-    }
-    return index;
-  };
+  const by = (field: 'name' | 'source_name'): Map<string, Placed[]> =>
+    groupBy(columns, ([, column]) => keyOf(column[field]));
   return new Map([...by('source_name'), ...by('name')]);
 }
 

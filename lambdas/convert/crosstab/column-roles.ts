@@ -1,7 +1,7 @@
 // Tells a cross-tab's columns of labels from its figures.
 import { looseName } from '../../table/names.ts';
 import { isPeriod, isShortMarker, kindOf } from '../layout/cell-kinds.ts';
-import type { Heading } from '../layout/layout.ts';
+import { type Heading, innermostHeading } from '../layout/layout.ts';
 import { filledCount } from '../layout/row-features.ts';
 import type { Row } from '../readers/grid.ts';
 import { isAmount } from '../layout/sums.ts';
@@ -37,8 +37,8 @@ export function columnRoles(names: string[], paths: Heading[][], rows: Row[], de
   const hasHeader = paths.some((path) => path.length > 0);
   const columns = names.map((name, at): Column => {
     const [cells, path = []] = [wide.map((row) => row.cells[at] ?? ''), paths[at]];
-    const [filled, heading] = [cells.filter(Boolean), path.findLast(({ isUnit }) => !isUnit)];
-    const isAnnex = hasHeader && (!heading || paths[at - 1]?.findLast(({ isUnit }) => !isUnit) === heading);
+    const [filled, heading] = [cells.filter(Boolean), innermostHeading(path)];
+    const isAnnex = hasHeader && (!heading || innermostHeading(paths[at - 1]) === heading);
     return { name, path, cells, filled, isAnnex, holds: contentOf(filled, isAnnex) };
   });
   const isDeclared = ({ name }: Column): boolean => declared.some((level) => looseName(level) === looseName(name));
@@ -76,7 +76,7 @@ const holdsYears = (column: Column): boolean =>
 
 /** Whether cells such as "13 cents" stand under a heading that has numbers elsewhere: "Pay" in another group, or a year. */
 function holdsWordedFigures(column: Column, all: Column[]): boolean {
-  const headingOf = ({ path }: Column): string => path.findLast(({ isUnit }) => !isUnit)?.text ?? '';
+  const headingOf = ({ path }: Column): string => innermostHeading(path)?.text ?? '';
   const isTwin = (other: Column): boolean =>
     [column, other].every((each) => kindOf(headingOf(each)) === 'year') ||
     ([column, other].every(isGrouped) && headingOf(other) === headingOf(column));

@@ -12,6 +12,8 @@ import { type PlacedRow, rowsPerStretch } from './rows/row-levels.ts';
 import { type Study, studyCrosstab } from './study.ts';
 import { type Turn, turnRows, type WideRow } from './turn.ts';
 import type { Table } from '../readers/table.ts';
+import { groupBy } from '../lists.ts';
+import { sharedFacts } from '../shared-facts.ts';
 
 /** The figures of one long row. */
 interface Figures extends Turn {
@@ -120,11 +122,9 @@ function turned(table: FoundTable, { roles, header, totalColumns }: Study, cross
   const wideLevel = crosstab.columns?.indexOf(crosstab.keep_as_columns ?? '') ?? -1;
   const nameOf = ({ labels }: FigureColumn): string => labels[wideLevel] || crosstab.values_to;
   const names = [...new Set(header.columns.map(nameOf))];
-  const groups = new Map<string, FigureColumn[]>();
-  for (const column of header.columns) {
-    const key = JSON.stringify(column.labels.filter((_, level) => level !== wideLevel));
-    groups.set(key, [...(groups.get(key) ?? []), column]);
-  }
+  const groups = groupBy(header.columns, ({ labels }) =>
+    JSON.stringify(labels.filter((_, level) => level !== wideLevel)),
+  );
   const placeOf = (name: string, group: FigureColumn[]): number =>
     group.find((each) => nameOf(each) === name)?.at ?? -1;
   const marksBeside = (at: number): number[] => (roles[at + 1] === 'mark' ? [at + 1, ...marksBeside(at + 1)] : []);
@@ -176,7 +176,7 @@ function noteOn({ note, marks, cells }: Wide, own: Figures, { footnotes }: Study
 
 /** What is said of all these columns alike, such as their unit. */
 function factsOf(from: number[], table: FoundTable, { header, footnotes }: Study): Record<string, string> | undefined {
-  const [first = {}, ...others] = from.map((at): Record<string, string> => {
+  const facts = from.map((at): Record<string, string> => {
     const note = footnotes.textOf(table.paths[at]?.flatMap(({ marks }) => marks) ?? []);
     const figure = header.columns.find((column) => column.at === at);
     const caption = figure ? header.captions.join(', ') : '';
@@ -187,8 +187,7 @@ function factsOf(from: number[], table: FoundTable, { header, footnotes }: Study
       ...(caption && { Heading: caption }),
     };
   });
-  const shared = Object.entries(first).filter(([label, text]) => others.every((facts) => facts[label] === text));
-  return shared.length > 0 ? Object.fromEntries(shared) : undefined;
+  return sharedFacts(facts);
 }
 
 async function* wideRows(

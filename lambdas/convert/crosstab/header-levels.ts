@@ -1,5 +1,5 @@
 // Lines up the headings over a cross-tab's figures as levels.
-import { isPeriod, saysUnit } from '../layout/cell-kinds.ts';
+import { isPeriod, saysUnit, withoutBrackets } from '../layout/cell-kinds.ts';
 import type { Heading } from '../layout/layout.ts';
 import type { FoundLevel } from './signs.ts';
 import { type Amounts, type Summand, sumsIn } from '../layout/sums.ts';
@@ -52,7 +52,7 @@ export function headerLevels(places: number[], allPaths: Heading[][], declared?:
     columns: places.map((at, place) => ({
       at,
       labels: levels.map((level) => level[place]?.text ?? ''),
-      unit: levels.includes(units) ? '' : (units[place]?.text.replace(/^\(([^()]*)\)$/, '$1') ?? ''),
+      unit: levels.includes(units) ? '' : withoutBrackets(units[place]?.text ?? ''),
       marks: paths[place]?.flatMap(({ marks }) => marks) ?? [],
     })),
     captions: all.flatMap((level) => (levels.includes(level) ? [] : (level[0]?.text ?? []))),

@@ -8,6 +8,7 @@ import { type FigureColumn, type HeaderLevels, headerLevels, totalColumns } from
 import { LineReader, placesOf, spreadOut } from './rows/lines.ts';
 import { RowLevels, rowsPerStretch } from './rows/row-levels.ts';
 import { saysTotal } from '../layout/label-words.ts';
+import { innermostHeading } from '../layout/layout.ts';
 
 export interface Study {
   roles: ColumnRole[];
@@ -41,7 +42,7 @@ function studyOf(
   const { header: names, paths } = table;
   const readingOf = (roles: ColumnRole[], isEager: boolean): Pick<Study, 'roles' | 'rows'> & { reader: LineReader } => {
     const reader = new LineReader(roles, sample, footnotes);
-    const titles = placesOf(roles, 'label').map((at) => paths[at]?.findLast(({ isUnit }) => !isUnit)?.text ?? '');
+    const titles = placesOf(roles, 'label').map((at) => innermostHeading(paths[at])?.text ?? '');
     return { roles, reader, rows: new RowLevels(reader, sample, titles, isEager) };
   };
   const plain = readingOf(columnRoles(names, paths, sample, declared?.rows ?? []), false);

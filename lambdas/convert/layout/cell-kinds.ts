@@ -84,6 +84,9 @@ const UNIT_SIGN = String.raw`^[([].*[)\]]$|^\W*[%‰$€£¥°]|\b000s?\b|=\s*10
 /** Whether a cell reads as a unit: `(t)`, `£000`, `2015=100`, `km/h`. Most units are told by their place instead. */
 export const isUnit = matches(RegExp(`${UNIT_SIGN}|^(?:in )?${anyOf(UNITS)}$`, 'iu'));
 
+/** The unit `(t)` is `t`. */
+export const withoutBrackets = (unit: string): string => unit.replace(/^\(([^()]*)\)$/, '$1');
+
 const hasWord = (words: string[]): string => String.raw`(?<!\p{L})${anyOf(words)}(?!\p{L})`;
 const SCALE = String.raw`${hasWord(SCALES)}|\p{Sc}|\b1?[ ,.\u00a0]?000s?\b|[千万億亿][人円元]|単位|单位|단위`;
 

@@ -2,16 +2,14 @@ import { withoutMarks } from '../../table/headers.ts';
 import { saysTime, saysUnit } from './cell-kinds.ts';
 import { withoutRaised } from './header/marks.ts';
 import { oneLine } from './header/spans.ts';
-import type { Header, Heading } from './layout.ts';
+import { type Header, type Heading, namingTexts } from './layout.ts';
 
 const MAX_METADATA_LENGTH = 500;
 
 /** By source column. A name is empty where a column has no header. */
 export function columnNames(header: Header): string[] {
   if (header.declaredNames) return header.declaredNames;
-  return header.describesSeries
-    ? seriesNames(header)
-    : joinDown(header.levels.flatMap(({ texts }) => (texts ? [texts] : [])));
+  return header.describesSeries ? seriesNames(header) : joinDown(namingTexts(header.levels));
 }
 
 /** The names as they would be without their marks, those too that only a raised font shows to be marks. */
@@ -63,7 +61,7 @@ export function seriesPaths(paths: Heading[][], series: Series): Heading[][] {
  */
 function seriesNames({ levels, labelColumn, measures }: Series): string[] {
   const inWords = levels.filter(({ row }) => measures.some((at) => row.kinds[at] === 'label'));
-  const facts = [...new Set([...inWords, ...levels])].flatMap(({ texts }) => (texts ? [texts] : []));
+  const facts = namingTexts([...new Set([...inWords, ...levels])]);
   const unit = facts.find((texts) => saysUnit(texts[labelColumn] ?? ''));
   const names = (facts[0] ?? []).map((): string[] => []);
   for (const texts of facts.filter((other) => other !== unit)) {

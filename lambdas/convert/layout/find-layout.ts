@@ -1,7 +1,6 @@
 // The layout of a grid that should hold one table. If it holds several, they are offered as blocks.
 import { type Fix, type LandfallError, sourceError } from '../../errors.ts';
 import type { TableSettings } from '../../table/declarations.ts';
-import { excerpt } from '../../text.ts';
 import { namesDocumentation } from '../documentation.ts';
 import type { Grid } from '../readers/grid.ts';
 import { FOR_SEVERAL, pickOne, stackThem } from '../several.ts';
@@ -9,11 +8,11 @@ import { Areas, WHOLE_GRID } from './blocks/areas.ts';
 import { type Block, blocksOf, describeBlocks, MAX_LISTED_BLOCKS } from './blocks/find-blocks.ts';
 import { SecondTable } from './body/second-table.ts';
 import { isValue } from './cell-kinds.ts';
-import type { LayoutSettings } from './header/find-header.ts';
+import { declaredHeaderRows, type LayoutSettings } from './header/find-header.ts';
 import { describesColumns } from './header/title.ts';
 import { endOf, type Layout, rule, type Run } from './layout.ts';
 import { layoutOfTable } from './one-table.ts';
-import { isBlank, textOf, wideRows } from './row-features.ts';
+import { isBlank, quoted, wideRows } from './row-features.ts';
 import { sampleOf } from './sample.ts';
 
 const ANNEX = rule('annex', 'annex', 'It is in a block with no figures, which describes the table above it.');
@@ -100,9 +99,9 @@ async function severalTables(
   const asOne = await asOneTable(grid, second);
   const cause =
     place === 'beside' ? 'Tables stand side by side.' : `Row ${header.number} looks like the header of a second table.`;
-  const samples = [{ value: excerpt(textOf(header), 60) }];
+  const samples = [quoted(header)];
   // The blocks are found by the rules alone, so rows that are declared may not agree with them.
-  if (blocks.length < 2 || [settings.header_row ?? []].flat().length > 0 || settings.data_rows) {
+  if (blocks.length < 2 || declaredHeaderRows(settings).length > 0 || settings.data_rows) {
     const above = {
       when: 'To read the table above it',
       setting: { data_rows: { last: (blocks[1]?.area.top ?? header.number) - 1 } },

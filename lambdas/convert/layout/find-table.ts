@@ -11,7 +11,7 @@ import { columnMetadata, columnNames, unmarkedNames } from './column-names.ts';
 import { findLayout } from './find-layout.ts';
 import type { LayoutSettings } from './header/find-header.ts';
 import { endOf, type Heading, isKept, type Layout, type Role, type Run } from './layout.ts';
-import { textOf } from './row-features.ts';
+import { quoted, textOf } from './row-features.ts';
 import { shownDivisors, storedFacts, storedPath } from './shown-scale.ts';
 import type { Each } from '../readers/reader.ts';
 import type { Table } from '../readers/table.ts';
@@ -216,7 +216,7 @@ const strayText = (row: Row, position: number): Error =>
     'ragged_row',
     `Row ${row.number} has text at position ${position}, outside every column. Cover it in \`positions\`, or set \`header_row\` to the last line above the data.`,
     {
-      samples: [{ value: excerpt(textOf(row), 60) }],
+      samples: [quoted(row)],
       fixes: [{ when: 'To read only the declared columns', setting: { gaps: 'skip' } }],
     },
   );

@@ -84,6 +84,9 @@ export interface Heading {
   isUnit: boolean;
 }
 
+/** The last heading of a column's path that is no unit. */
+export const innermostHeading = (path: Heading[] = []): Heading | undefined => path.findLast(({ isUnit }) => !isUnit);
+
 export type SpanSign =
   | 'own_column'
   | 'merged'
@@ -102,6 +105,9 @@ export interface Level extends Judged {
   /** What the level adds to each column's metadata, such as its "Unit". */
   fact: { name: string; values: string[] } | undefined;
 }
+
+/** The texts of the levels that go into names. */
+export const namingTexts = (levels: Level[]): string[][] => levels.flatMap(({ texts }) => (texts ? [texts] : []));
 
 export interface Rule<Verdict = Role> {
   name: string;

@@ -8,16 +8,16 @@ import { NoteRules } from './body/notes.ts';
 import { SecondTable } from './body/second-table.ts';
 import { RowSorter, type Top } from './body/sort-rows.ts';
 import { DataShape } from './data-shape.ts';
-import { declaredNames, findHeader, type LayoutSettings } from './header/find-header.ts';
+import { declaredHeaderRows, declaredNames, findHeader, type LayoutSettings } from './header/find-header.ts';
 import { levelsOf } from './header/levels.ts';
 import { mergesNear } from './header/search.ts';
-import { type Header, isHeader, type Layout, type Run } from './layout.ts';
+import { type Header, isHeader, type Layout, namingTexts, type Run } from './layout.ts';
 import { type RowFeatures, rowsBelow } from './row-features.ts';
 import { sampleOf } from './sample.ts';
 
 /** Throws `SecondTable` if the grid holds several tables: at once, or when its runs are read. */
 export async function layoutOfTable(grid: Grid, settings: LayoutSettings): Promise<Layout> {
-  const [range, declared] = [settings.data_rows ?? {}, [settings.header_row ?? []].flat()];
+  const [range, declared] = [settings.data_rows ?? {}, declaredHeaderRows(settings)];
   const { rows, spacing } = await sampleOf(grid, range, declared);
   const isDeclared = declared.length > 0 || settings.data_rows || settings.keep_all_rows;
   if (rows[0] && !isDeclared && areApart(rows)) throw new SecondTable(rows[0], 'beside');
@@ -60,7 +60,7 @@ export async function layoutOfTable(grid: Grid, settings: LayoutSettings): Promi
 
 /** For each column that the header reaches, whether it has a name. */
 function namedColumns({ levels, declaredNames: names }: Header): boolean[] {
-  const texts = names ? [names] : levels.flatMap((level) => (level.texts ? [level.texts] : []));
+  const texts = names ? [names] : namingTexts(levels);
   return (texts[0] ?? []).map((_, at) => texts.some((level) => level[at]));
 }
 

@@ -1,5 +1,8 @@
+import type { Sample } from '../../errors.ts';
 import type { Row } from '../readers/grid.ts';
 import { type CellKind, isValue, kindOf } from './cell-kinds.ts';
+import { range } from '../lists.ts';
+import { excerpt } from '../../text.ts';
 
 /** A filled row, with the features that tell titles, headers, data and notes apart. */
 export interface RowFeatures extends Row {
@@ -48,6 +51,9 @@ export const isDrawnLine = ({ cells }: Row): boolean =>
 /** Joins a row into one line of text. */
 export const textOf = (row: Row): string => row.line?.text ?? row.cells.filter(Boolean).join(' ');
 
+/** A row's text, as the sample of a refusal. */
+export const quoted = (row: Row): Sample => ({ value: excerpt(textOf(row), 60) });
+
 /** Counts a row's filled cells, and stops at `max`. */
 export function filledCount({ cells }: Row, max: number): number {
   let count = 0;
@@ -56,8 +62,7 @@ export function filledCount({ cells }: Row, max: number): number {
 }
 
 /** The columns of an inclusive range. */
-export const columnsOf = ({ left, right }: { left: number; right: number }): number[] =>
-  Array.from({ length: right - left + 1 }, (_, step) => left + step);
+export const columnsOf = ({ left, right }: { left: number; right: number }): number[] => range(left, right);
 
 export const cellsIn = ({ cells }: Row, columns: number[]): string[] => columns.map((at) => cells[at] ?? '');
 export const distinctTexts = (row: Row, columns: number[]): number => new Set(cellsIn(row, columns)).size;

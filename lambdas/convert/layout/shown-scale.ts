@@ -2,7 +2,7 @@
 // the header's unit does not hold for it.
 import { isPlainNumber } from '../../table/cell-types.ts';
 import type { Row } from '../readers/grid.ts';
-import { mentionsScale, saysUnit } from './cell-kinds.ts';
+import { mentionsScale, saysUnit, withoutBrackets } from './cell-kinds.ts';
 import type { Heading, Layout } from './layout.ts';
 import { anyOf, SCALES } from './vocabulary.ts';
 
@@ -42,7 +42,7 @@ const spelt = (divisor: number): string => divisor.toLocaleString('en');
 
 /** "Thousand tonnes" is "tonnes". A scale that the divisor does not cancel is worked out: "£ million ÷ 1,000". */
 export function storedUnit(unit: string, divisor: number): string {
-  const bare = unit.replace(/^\(([^()]*)\)$/, '$1');
+  const bare = withoutBrackets(unit);
   // In "per 1,000 people" the number is no scale of the figures.
   const [head = '', ...rest] = bare.split(/(\bper\b|\/)/i);
   const words = WORDS_FOR.get(divisor);

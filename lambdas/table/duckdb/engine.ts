@@ -63,3 +63,9 @@ export async function* streamRows<Row>(engine: DuckDBConnection, sql: string): A
 export async function allRows<Row>(engine: DuckDBConnection, sql: string): Promise<Row[]> {
   return (await engine.runAndReadAll(sql)).getRows() as Row[];
 }
+
+/** DuckDB's syntax tree of a query, as JSON. Nothing is run. */
+export async function syntaxTreeJson(engine: DuckDBConnection, sql: string): Promise<string> {
+  const [[json] = ['{}']] = await allRows<[string]>(engine, `SELECT json_serialize_sql(${sqlText(sql)})`);
+  return json;
+}

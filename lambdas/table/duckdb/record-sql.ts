@@ -2,7 +2,7 @@
 // itself, and if the record behind each row is known. Both are read from DuckDB's syntax tree.
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { z } from 'zod';
-import { allRows, sqlText } from './engine.ts';
+import { allRows, sqlText, syntaxTreeJson } from './engine.ts';
 
 type Tree = Record<string, unknown>;
 
@@ -138,7 +138,7 @@ function replacing(value: unknown, replacement: (node: Tree) => Tree | undefined
 }
 
 async function treeOf(engine: DuckDBConnection, sql: string): Promise<Tree> {
-  const [[json] = ['{}']] = await allRows<[string]>(engine, `SELECT json_serialize_sql(${sqlText(sql)})`);
+  const json = await syntaxTreeJson(engine, sql);
   // A node without a place has one that no double can hold.
   const tree: unknown = JSON.parse(json, (name, value: unknown) =>
     name.startsWith('query_location') ? undefined : value,

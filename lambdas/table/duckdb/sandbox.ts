@@ -3,7 +3,7 @@ import type { DuckDBConnection } from '@duckdb/node-api';
 import { z } from 'zod';
 import { messageOf } from '../../errors.ts';
 import { excerpt } from '../../text.ts';
-import { allRows, sqlText } from './engine.ts';
+import { sqlText, syntaxTreeJson } from './engine.ts';
 
 /** From now on the engine opens no file but these and its own spill, reaches no network, and keeps its settings. */
 export async function lockEngine(engine: DuckDBConnection, paths: string[]): Promise<void> {
@@ -64,7 +64,7 @@ const ONE_SELECT = 'Write one SELECT, and no other statement.';
 /** Parses without running anything. */
 export async function parseSelect(engine: DuckDBConnection, sql: string): Promise<Select | SqlProblem> {
   if (sql.includes('\0')) return { message: 'It has a NUL character.', before: sql.slice(0, sql.indexOf('\0')) };
-  const [[json] = ['{}']] = await allRows<[string]>(engine, `SELECT json_serialize_sql(${sqlText(sql)})`);
+  const json = await syntaxTreeJson(engine, sql);
   const { error_type, error_message = '', position, statements } = parsedSchema.parse(JSON.parse(json));
   if (error_type === 'parser') return problemAt(sql, position, `${excerpt(error_message, 200)}.`);
   if (statements.length !== 1) {

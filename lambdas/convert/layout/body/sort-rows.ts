@@ -8,7 +8,16 @@ import { lineOf } from '../../readers/visible.ts';
 import { isWord } from '../cell-kinds.ts';
 import type { DataShape } from '../data-shape.ts';
 import { isKept, type Rule, rule, type Run } from '../layout.ts';
-import { featuresOf, filledCount, isBlank, isComment, isDrawnLine, type RowFeatures, textOf } from '../row-features.ts';
+import {
+  featuresOf,
+  filledCount,
+  isBlank,
+  isComment,
+  isDrawnLine,
+  quoted,
+  type RowFeatures,
+  textOf,
+} from '../row-features.ts';
 import { endsRange } from '../sample.ts';
 import { LineHeads } from './line-heads.ts';
 import type { NoteRules, NoteVerdict } from './notes.ts';
@@ -270,6 +279,6 @@ function dataOrNote(row: Row, first: number, last: number): LandfallError {
     ...(last < first ? [] : [{ when: 'If it is a note', setting: { data_rows: { first, last } } }]),
     { when: 'If it is data', setting: { data_rows: { first, last: row.number } } },
   ];
-  const samples = [{ value: excerpt(textOf(row), 60) }];
+  const samples = [quoted(row)];
   return sourceError('unexpected_row', `Row ${row.number} fits neither the data nor the notes.`, { fixes, samples });
 }

@@ -16,12 +16,14 @@ const DECLARED = rule('header', 'header_row', '`header_row` names it.');
 const NEAREST = rule('header', 'above_data_rows', 'It is among the nearest rows of names above `data_rows`.');
 const OVER_POSITIONS = rule('header', 'over_positions', 'It has names over the columns that `positions` declares.');
 
+export const declaredHeaderRows = ({ header_row }: LayoutSettings): number[] => [header_row ?? []].flat();
+
 export const declaredNames = (rows: RowFeatures[], { positions }: LayoutSettings): string[] | undefined =>
   rows[0]?.line && positions ? Object.keys(positions) : undefined;
 
 export async function findHeader(grid: Grid, rows: RowFeatures[], settings: LayoutSettings): Promise<Head> {
   if (rows.length === 0) throw sourceError('no_table', 'There is no filled cell. Check that this is the right file.');
-  const declared = [settings.header_row ?? []].flat();
+  const declared = declaredHeaderRows(settings);
   const first = settings.data_rows?.first;
   if (first !== undefined) checkStart(first, rows, declared);
   if (settings.header_row === 0) return { judged: [] };

@@ -1,13 +1,13 @@
 // Finds the header by the rules: past the title, over the rows that name the columns, and on to their descriptions.
 import { type LandfallError, quoting, type Sample, sourceError } from '../../../errors.ts';
-import { excerpt, listed } from '../../../text.ts';
+import { listed } from '../../../text.ts';
 import { LIMITS } from '../../limits.ts';
 import type { Grid, Merge } from '../../readers/grid.ts';
 import { lowerHeaderIn, SecondTable } from '../body/second-table.ts';
 import { isPeriod, saysUnit, wordCount } from '../cell-kinds.ts';
 import { DataShape } from '../data-shape.ts';
 import { isHeader, type Judged, type Rule, rule } from '../layout.ts';
-import { cellsIn, isComment, type RowFeatures, rowsBelow, stepsOf, textOf } from '../row-features.ts';
+import { cellsIn, isComment, quoted, type RowFeatures, rowsBelow, stepsOf, textOf } from '../row-features.ts';
 import { captionRule } from './captions.ts';
 import { FACT_ROWS, findDescriptions, numbersColumns, shapeOfData } from './descriptions.ts';
 import { growHeader } from './grow.ts';
@@ -105,7 +105,7 @@ function unclearGroups(header: RowFeatures[], merges: Merge[], rows: RowFeatures
   const [row, numbers] = [header[at], header.map(({ number }) => number)];
   if (!row) return undefined;
   return sourceError('no_header', `It is unclear which columns the names in row ${row.number} stand over.`, {
-    samples: [sampleOf(row)],
+    samples: [quotedWithNumber(row)],
     fixes: [
       { when: 'If each starts at its own column', setting: { header_row: numbers } },
       { when: 'To leave them out of the names', setting: { header_row: numbers.slice(at + 1) } },
@@ -194,7 +194,7 @@ const noHeader = (row: RowFeatures): Head => ({
     'no_header',
     `Row ${row.number} looks like data, not a header. Name the header in \`header_row\` (--header-row, or --no-header).`,
     {
-      samples: [{ value: excerpt(textOf(row), 60) }],
+      samples: [quoted(row)],
       fixes: [
         { when: 'If there is none', setting: { header_row: 0 } },
         { when: 'If it is the header', setting: { header_row: row.number } },
@@ -203,12 +203,12 @@ const noHeader = (row: RowFeatures): Head => ({
   ),
 });
 
-const sampleOf = (row: RowFeatures): Sample => ({ row: row.number, value: excerpt(textOf(row), 60) });
+const quotedWithNumber = (row: RowFeatures): Sample => ({ row: row.number, ...quoted(row) });
 
 const twoHeaders = (...rows: RowFeatures[]): Head => ({
   judged: rows.map((row) => ({ row, rule: RIVAL })),
   refusal: sourceError('no_header', `The header could be row ${rows.map(({ number }) => number).join(' or row ')}.`, {
-    samples: rows.map(sampleOf),
+    samples: rows.map(quotedWithNumber),
     fixes: rows.map(({ number }) => ({ when: `If it is row ${number}`, setting: { header_row: number } })),
   }),
 });
@@ -220,7 +220,7 @@ function headerOrData(header: RowFeatures[], unclear: RowFeatures[]): LandfallEr
     3,
   );
   return sourceError('no_header', `${unclear.length > 1 ? 'Rows' : 'Row'} ${numbers} could be header or data.`, {
-    samples: unclear.slice(0, 3).map(sampleOf),
+    samples: unclear.slice(0, 3).map(quotedWithNumber),
     fixes: [
       { when: 'If header', setting: { header_row: Array.from({ length: last - top + 1 }, (_, at) => top + at) } },
       { when: 'If header, and the rows above are a title', setting: { header_row: last } },
