@@ -69,7 +69,10 @@ function vanishChecks({ table, before, label, entry }: Drift, hasHeader: boolean
   return [{ code: 'column_vanished', message: `${account} An alias and a replay may mend this.`, fixes }];
 }
 
-/** By their words, or because only one more column went and one like it came. An alias needs a header to name. */
+/**
+ * Pairs vanished columns with added ones: by their words, or because one of each is left and the two are alike. A
+ * column without a header is left out, since an alias could not name it.
+ */
 function likelyRenames(vanished: ConvertedColumn[], added: ConvertedColumn[]): [ConvertedColumn, ConvertedColumn][] {
   const columns = [vanished, added].flatMap((side, place) =>
     side.flatMap((column) => {

@@ -1,3 +1,4 @@
+import { addTo } from '../convert/lists.ts';
 import { shapeOf } from '../lake/release-dates.ts';
 import type { Entry } from '../manifest/entry-schema.ts';
 import { parserOf } from '../plugins/registry.ts';
@@ -67,7 +68,7 @@ export async function unevenPartChecks(
 export const describeDoubt = (names: string[]): string =>
   `Each part has either ${names.map((name) => `"${excerpt(name, 60)}"`).join(' or ')}, and nothing shows whether they are one column.`;
 
-/** A table past these sizes is not read. Its uneven columns come first. */
+/** The most that `columns_by_part` shows. With more columns than this, only the uneven ones are shown. */
 const MAX_SHOWN = { groups: 26, columns: 200 };
 
 /** The parts that have the same columns, with those columns. */
@@ -79,7 +80,7 @@ export function columnsByPart({ columns }: Conversion, stack: Stack): NonNullabl
   const groups = new Map<string, string[]>();
   for (const [at, { name }] of stack.parts.entries()) {
     const key = JSON.stringify(shown.filter((column) => !lacking.get(column)?.has(at)));
-    if (!groups.get(key)?.push(name)) groups.set(key, [name]);
+    addTo(groups, key, name);
   }
   const all = stack.parts.map(({ name }) => name);
   return [...groups]

@@ -23,7 +23,7 @@ export type TableOnDisk = Conversion & { csv: LocalFile };
 export interface SqlSettings extends Pick<TableSettings, 'columns' | 'primary_key'> {
   /** The table has only the fields that some record has. */
   isFromRecords: boolean;
-  /** There is no `source`. */
+  /** The entry is derived from its inputs, so its SQL has no table called `source`. */
   isDerived?: boolean;
   inputs?: SqlInputs;
 }
@@ -89,8 +89,9 @@ export async function applySql(
 }
 
 /**
- * A column has the type that the SQL gives it. One that passes through stays declared or not, as it was. Any other
- * counts as declared only where its values alone would give another type, so that drift is still seen in the rest.
+ * A column has the type that the SQL gives it. A column that passes through unchanged keeps its `declared`. Any other
+ * column counts as declared only if its values alone would give another type, since drift is checked only in undeclared
+ * columns.
  */
 function typed(
   inferred: ConvertedColumn,

@@ -9,7 +9,7 @@ import type { ReadSettings } from './readers/reader.ts';
 import { type LabelCarrier, VisibleGrid } from './readers/visible.ts';
 import type { Table } from './readers/table.ts';
 
-/** The cells in which the table is sought. Only a workbook or a page hides any. */
+/** The grid in which the table is sought: under `hidden: skip`, without the hidden rows and columns. */
 export const seenGrid = (grid: Grid, { hidden }: ReadSettings): Grid =>
   hidden === 'skip' && grid.hiddenColumns ? new VisibleGrid(grid) : grid;
 

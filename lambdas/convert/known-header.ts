@@ -11,7 +11,10 @@ import { BATCH_CELLS } from './readers/grid.ts';
 import type { ReadSettings } from './readers/reader.ts';
 import type { Table } from './readers/table.ts';
 
-/** Too few for any cell to pass its limit. A larger part's own study costs little beside its rows. */
+/**
+ * In a part of this size, no cell can pass its limit. For a larger part, finding the layout costs little beside reading
+ * the rows.
+ */
 const MAX_BYTES = LIMITS.cellLength.max;
 
 /** A part of delimited text, as its reader and the layout's rules have found it. */

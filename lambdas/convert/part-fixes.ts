@@ -35,7 +35,7 @@ type Reading = { headers: Set<string>; format: FileFormat | undefined } | Landfa
 const MAX_SEARCHES = 20;
 const HEADER_ROWS_TRIED = 12;
 
-/** The shares of the usual headers from which a file is like the others, and up to which it is a stray. */
+/** A file with at least ALIKE of the usual headers is like the others. A file with at most STRAY of them is a stray. */
 const ALIKE = 0.5;
 const STRAY = 0.25;
 
@@ -69,7 +69,7 @@ export async function withOverrideFixes(error: unknown, blamed: FileBody | undef
 /** A file that lacks most of the usual columns may have been read from the wrong row. */
 export async function fixForStrays({ stack, columns }: Conversion, panel: Panel): Promise<SettingFix | undefined> {
   const { parts = [], uneven_columns: uneven = [] } = stack ?? {};
-  // Any stray shares little with the last part, or else the last part is one.
+  // A quick test first. If any part is a stray, then some part shares few columns with the last part.
   const ofLast = uneven.map(({ lacking }) => new Set(lacking)).filter((lacking) => !lacking.has(parts.length - 1));
   const even = columns.filter(({ source_name }) => source_name).length - 1 - uneven.length;
   const sharedBy = (at: number): number => even + ofLast.filter((lacking) => !lacking.has(at)).length;
@@ -161,7 +161,8 @@ async function mend(readings: Map<FileBody, Reading>, panel: Panel): Promise<Map
   for (const [body, reading] of readings) {
     if (likeness(reading, usual) > STRAY) continue;
     const file = await saved(body, panel);
-    // What mended one fault may only be tried on a like one. Otherwise it could take another member than the entry's.
+    // A setting that mended one file is tried only on files with the same error code. On others it could choose the
+    // wrong member.
     const last = byFault.get(codeOf(reading));
     let setting = last && likeness(await read(file, last, panel), usual) >= ALIKE ? last : undefined;
     if (!setting && (searches += 1) <= MAX_SEARCHES) setting = await search(file, reading, usual, panel);
@@ -172,7 +173,7 @@ async function mend(readings: Map<FileBody, Reading>, panel: Panel): Promise<Map
   return found;
 }
 
-/** Tries the nearest settings first. Where a second fits half as well, the choice is a person's. */
+/** Tries the likeliest settings first. If the second best fits half as well as the best, neither is chosen. */
 async function search(file: Saved, reading: Reading, usual: Set<string>, panel: Panel): Promise<Setting | undefined> {
   const own = settingsWith({}, file, panel);
   for await (const { settings, isSameTable } of candidates(file, reading, own, panel.scratch)) {
@@ -182,7 +183,8 @@ async function search(file: Saved, reading: Reading, usual: Set<string>, panel: 
       fits.push({ setting: tried.setting, score: likeness(tried.reading, usual) });
     }
     const [best, second] = fits.sort((a, b) => b.score - a.score);
-    // Where nothing else can be meant, other headers are left for the check of the columns.
+    // If only this table can be meant, it need not have the usual headers. The check of the columns reports any
+    // difference.
     const least = isSameTable ? 0 : ALIKE;
     if (best && best.score >= least && (second?.score ?? -1) < best.score / 2) return best.setting;
   }

@@ -36,7 +36,7 @@ export interface Part {
   open(this: void): Promise<{ table: Table; layout(this: void): LayoutSummary | undefined }>;
 }
 
-/** A part, apart from what was chosen with it. */
+/** A part, without the fields that compare it with the other parts. */
 export type LonePart = Omit<Part, 'distinction' | 'leftOut'>;
 
 /** `dataset_url` is where the file lies, for the relative links of a web page. */

@@ -130,7 +130,9 @@ class Scanner {
     readonly keys: KeyHashes | undefined,
   ) {}
 
-  /** Takes the whole cells among `length` bytes, which are the first `used`. As ours, they are then the first `kept`. */
+  /**
+   * Scans the whole cells among `length` bytes. They took `used` bytes, and now take the first `kept` as canonical CSV.
+   */
   scan(length: number): { used: number; kept: number } {
     const { tallies, buffer, words } = this;
     this.kept = this.pending = 0;

@@ -39,7 +39,7 @@ export function tableNames(places: TablePlace[], fileName: string, naming: Table
   const known = (naming.known ?? []).filter((table): table is PlacedTable => table.place !== undefined);
   const titles = titlesOf(places, fileName);
   const plain = titles.map(spell);
-  const found = places.map((place, at) => ({ place, name: timeless(plain[at] ?? '', plain, release) }));
+  const found = places.map((place, at) => ({ place, name: nameWithoutRelease(plain[at] ?? '', plain, release) }));
 
   // A name alone finds a table only if it has had no namesake, since data.csv may be anything.
   const knownPlain = titlesOf(
@@ -126,7 +126,7 @@ function withoutYearLastDate(name: string, release = ''): string {
 }
 
 /** A name that holds the release would begin a new dataset with each one. Beside other years' tables, the year stays. */
-function timeless(name: string, all: string[], release: string | undefined): string {
+function nameWithoutRelease(name: string, all: string[], release: string | undefined): string {
   const marked = withoutRelease(withoutYearLastDate(name, release), release, '*');
   if (marked === name) return name || 'table';
   const formOf = (text: string): string => text.replace(/\d+/g, '0');

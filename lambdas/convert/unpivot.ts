@@ -9,10 +9,10 @@ import { turnRows, type WideRow } from './crosstab/turn.ts';
 import type { Table } from './readers/table.ts';
 import { sharedFacts } from './shared-facts.ts';
 
-type Naming = Pick<TableSettings, 'columns' | 'names' | 'primary_key'>;
+type Declared = Pick<TableSettings, 'columns' | 'names' | 'primary_key'>;
 
 /** Gives a row for each cell of the chosen columns, empty ones too. The other columns are repeated in front. */
-export function unpivot(table: Table, settings: Unpivot, entry: Naming = {}): Table & { rowsPerRecord: number } {
+export function unpivot(table: Table, settings: Unpivot, entry: Declared = {}): Table & { rowsPerRecord: number } {
   const { names_to, values_to, repeats_to } = settings;
   const header = uniqueNames(table.header);
   const turned = turnedColumns(header, settings, table.sourceHeaders);
@@ -98,7 +98,7 @@ export function strayHeaders(kept: string[], { columns }: Pick<Unpivot, 'columns
 }
 
 /** A stray header's figures would leave the rows unnoticed, unless the entry names it as a column. */
-function strayFault(kept: string[], settings: Unpivot, entry: Naming): Error | undefined {
+function strayFault(kept: string[], settings: Unpivot, entry: Declared): Error | undefined {
   const declared = Object.entries(entry.columns ?? {}).flatMap(([name, { aliases = [] }]) => [name, ...aliases]);
   const known = [...declared, ...(entry.primary_key ?? [])].map(looseName);
   const strays = strayHeaders(kept, settings).filter((name) => !known.includes(looseName(name)));

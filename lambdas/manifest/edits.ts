@@ -68,7 +68,10 @@ const shortHash = (value: unknown): string => hashOf([value]).slice(0, 12);
 export const hashesAsWritten = (entry: Fields): Record<string, string> =>
   mapFields({ ...pageFields(entry), ...conversionFields(entry), [PRESET]: fieldsOf(entry.api).preset }, shortHash);
 
-/** An edit of a plug-in is the team's own and no upgrade, so it counts as naming another preset does. */
+/**
+ * An upgrade that changes a built-in preset is no edit. A change to a plug-in's preset is one, so its code is hashed
+ * with the preset's name.
+ */
 export const withPresetCode = (written: Fields, codes: string[]): Fields => ({
   ...written,
   [PRESET]: shortHash([written[PRESET], codes]),
@@ -127,7 +130,10 @@ export function settingsOf(entry: Entry): string {
   return [...new Set(hashes)].join(':');
 }
 
-/** Stricter than `hasSettings`: only a commit's `conversion` tells an API's `duplicates: newest` from none. */
+/**
+ * Stricter than `hasSettings`. For an API, the `settings` hash is the same with and without `duplicates: newest`, so
+ * the commit's `conversion` is compared too.
+ */
 export const wouldMakeAgain = (
   entry: Entry,
   commit: { settings: string; conversion?: Fingerprint | undefined; inputs?: Pin[] | undefined },

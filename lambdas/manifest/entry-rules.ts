@@ -69,7 +69,10 @@ function* linkProblems({ columns, expected_format: format, unpivot, crosstab }: 
   }
 }
 
-/** Settings of the conversion may wait for the day that the file can be read. What promises a table or a check cannot. */
+/**
+ * A raw entry may keep settings of the conversion, which are unused. It may not have fields that promise a table or a
+ * check.
+ */
 function* rawProblems(entry: Entry): Iterable<FieldProblem> {
   if (!isRaw(entry)) return;
   const message = (field: string): string => `expected_format: raw makes no table, so it cannot have ${field}.`;

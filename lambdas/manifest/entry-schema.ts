@@ -189,5 +189,5 @@ export type Entry = z.output<typeof entrySchema> & {
 
 export type ApiEntry = Entry & { api: Api };
 
-/** What says which overrides hold. A converter that has no entry has none of these. */
+/** The fields that decide which overrides hold. A conversion without an entry has none of them. */
 export type Overridable = Partial<Pick<Entry, 'overrides' | 'request' | 'release' | 'release_id' | 'is_found'>>;

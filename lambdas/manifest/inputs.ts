@@ -15,7 +15,7 @@ const DERIVED_FIELDS = new Set(
 export const isWrittenAsDerived = ({ inputs, dataset_url, api }: Fields): boolean =>
   Boolean(inputs) && !dataset_url && !api;
 
-/** What lies under a derived entry, of the manifest's defaults. */
+/** The manifest's defaults that apply to a derived entry. */
 export const derivedDefaults = (defaults: Fields): Fields => ({
   ...Object.fromEntries(Object.entries(defaults).filter(([name]) => DERIVED_FIELDS.has(name) && name !== 'columns')),
   dataset_url: NO_ADDRESS,
@@ -40,11 +40,11 @@ export function* derivedProblems(entry: Entry, plain: Entry): Iterable<FieldProb
   }
 }
 
-const HISTORY = '__history';
-export const isHistory = ({ table }: Pick<Pin, 'table'>): boolean => table.endsWith(HISTORY);
+export const HISTORY_SUFFIX = '__history';
+export const isHistory = ({ table }: Pick<Pin, 'table'>): boolean => table.endsWith(HISTORY_SUFFIX);
 
 /** What SQL may call these inputs, given the names of their current tables. */
-export const withHistories = (names: string[]): string[] => names.flatMap((name) => [name, name + HISTORY]);
+export const withHistories = (names: string[]): string[] => names.flatMap((name) => [name, name + HISTORY_SUFFIX]);
 
 /** Only some steps can parse SQL. A name in a comment counts too, and costs at most a needless build. */
 export const mentions = (sql: string, table: string): boolean => RegExp(`(?<!\\w)${table}(?!\\w)`, 'i').test(sql);

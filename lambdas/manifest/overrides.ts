@@ -150,7 +150,8 @@ export function entryOfTable(entry: Entry, { source_release_id, stack }: TableOf
       ? [{ isForParts, override: { ...fields, when: { part } } }]
       : [];
   });
-  // One for the whole release is in `own` already, unless it follows one for parts, which it then wins over.
+  // `own` already has the overrides for the whole release. One that follows an override for parts is kept too, since
+  // the later wins.
   const first = touching.findIndex(({ isForParts }) => isForParts);
   return { ...own, overrides: first < 0 ? undefined : touching.slice(first).map(({ override }) => override) };
 }

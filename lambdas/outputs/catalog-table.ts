@@ -8,6 +8,7 @@ import { catalogTableName, type TableRef } from '../manifest/dataset-names.ts';
 import type { Entry } from '../manifest/entry-schema.ts';
 import { columnDescriptions } from '../manifest/labels.ts';
 import { excerpt } from '../text.ts';
+import { HISTORY_SUFFIX } from '../manifest/inputs.ts';
 
 interface CatalogLabels {
   description: string | undefined;
@@ -40,7 +41,7 @@ export interface CatalogListing extends CatalogLabels {
   version: string | undefined;
 }
 
-export const historyTableName = (dataset: TableRef): string => `${catalogTableName(dataset)}__history`;
+export const historyTableName = (dataset: TableRef): string => catalogTableName(dataset) + HISTORY_SUFFIX;
 
 export type NamedColumns = Pick<Current, 'columns' | 'catalog_names'>;
 

@@ -9,7 +9,10 @@ import { numberFormatSchema } from './tidy-settings.ts';
 
 const count = z.int().min(0);
 
-/** Rows outside the table. `first_row` and `last_row` count from 1, and are 0 for the text around a PDF's table. `text` holds as many lines as its limit allows. */
+/**
+ * Rows outside the table. `first_row` and `last_row` count from 1, and are 0 for the text around a PDF's table. `text`
+ * holds as many lines as its limit allows.
+ */
 const passageSchema = z.object({ first_row: count, last_row: count, text: z.array(z.string()) });
 
 /** What a commit records of a table's layout. */
@@ -99,7 +102,10 @@ export const PART_COLUMN = '_part';
 const stackSchema = z.object({
   /** With the rows that each gave. */
   parts: z.array(z.object({ name: z.string(), rows: count })),
-  /** The columns that only some parts have, with the first part that has each and the first that lacks it. `lacking` has the places, in `parts`, of all that lack it. */
+  /**
+   * The columns that only some parts have, with the first part that has each and the first that lacks it. `lacking` has
+   * the places, in `parts`, of all that lack it.
+   */
   uneven_columns: z.array(
     z.object({ name: z.string(), found_in: z.string(), missing_in: z.string(), lacking: z.array(count).optional() }),
   ),

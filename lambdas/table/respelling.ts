@@ -74,7 +74,8 @@ export function respell(
     return { text, at, wanted, rank: `${wanted === text ? 0 : 1}${text}` };
   });
 
-  // A text that needs no respelling chooses first. Only then do the losers get a suffix, which takes nobody's wish.
+  // A text that needs no respelling gets its name first. Suffixes are given last, so that none takes another text's
+  // name.
   wishes.sort((a, b) => Number(a.rank > b.rank) - Number(a.rank < b.rank));
   const granted = new Set(taken);
   const losers = wishes.filter(({ wanted }) => granted.has(wanted) || !granted.add(wanted));

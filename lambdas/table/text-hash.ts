@@ -24,8 +24,8 @@ export class TextHash {
   }
 
   /**
-   * A text that has not been decoded, whose hash is another than `add` would give. It reads four bytes at once, so
-   * `bytes` must go on for four past `end`.
+   * Adds a text that has not been decoded. Its hash differs from the one that `add` would give. Four bytes are read at
+   * once, so `bytes` must go on for four past `end`.
    */
   addBytes(bytes: DataView, start: number, end: number): void {
     const { lanes } = this;

@@ -9,7 +9,7 @@ export interface TableFile {
   path: string;
   header: string[];
   rows: number;
-  /** Is shown each row, and the new table's rows first. */
+  /** Sees each row. All rows of the new table are seen before those of the old one. */
   watcher?: { add(cellsOf: CellsOfRow): void } | undefined;
 }
 
@@ -22,7 +22,10 @@ export interface PlacedRow {
   bytes: number;
 }
 
-/** How far a row waits for its like. A waiting row keeps the piece of the file that it was cut from in memory. */
+/**
+ * A row waits for an equal row in the other table while this many bytes are read. A waiting row keeps its piece of the
+ * file in memory.
+ */
 const WINDOW_BYTES = 2_000_000;
 
 /** Takes `columns` from a row's cells. There is no picker if they are the whole row. */
@@ -73,7 +76,7 @@ export class RowCursor {
     this.table.watcher?.add((max) => cellsOf(line, max));
   }
 
-  /** Goes on, and leaves the row to wait for its like in the other table. */
+  /** Advances, and leaves the row to wait for an equal row in the other table. */
   setAside(): void {
     const { row, waiting } = this;
     if (!row) return;

@@ -19,7 +19,9 @@ export interface Tables {
 
 /** Each slice gets up to 1,000 rows, and fewer where that would be too many cells. */
 const SAMPLE = { mostRows: 1000, cells: 50_000 };
-/** A table with very many columns or slices may pass that, so that each has a few rows. */
+/**
+ * A table with very many columns or slices may have this many cells instead, so that each slice still gets a few rows.
+ */
 const WIDE_SAMPLE = { mostRows: 30, cells: 300_000 };
 /** How many years a table has is not known before it is read. */
 const LIKELY_YEARS = 20;

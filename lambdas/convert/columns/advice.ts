@@ -49,9 +49,10 @@ function numberAdvice(unfit: UnfitColumn, formats: typeof NUMBER_FORMATS): Advic
     };
   const fitting = (type: ColumnType, readings: NumberReading[]): NumberReading[] =>
     readings.filter(({ cells }) => cells.every(({ value }) => fitsType(value, type)));
-  // The other cells fit today's format, so it stays if marks or brackets alone explain these.
+  // The column's other cells fit its current format, so keep that format if flags or brackets alone explain the
+  // misfits.
   const kept = current ? fitting(unfit.type, numberReadings(texts, [current])) : [];
-  // 5 196 shows no decimal mark, and the cells that fit may use today's.
+  // A cell such as 5 196 shows no decimal mark, so formats that keep the current mark are tried first.
   const keepsMark = (format: (typeof formats)[number]): boolean =>
     (format?.decimal ?? '.') === (current?.decimal ?? '.');
   const others = [...new Set([...formats.filter(keepsMark), ...formats])].map((format) =>

@@ -23,7 +23,7 @@ export class CellCleaner {
   /** What `clean` last moved out of a cell, for the {column}_flag column. */
   flag = '';
   readonly hasFlag: boolean;
-  /** Whether the cleaner reads each value, and so checks its type in the profile's stead. */
+  /** Whether the cleaner reads each value and checks its type, so that the profile need not. */
   readonly checks: boolean;
   readonly misfits = new Misfits();
   private readonly nulls: Markers;

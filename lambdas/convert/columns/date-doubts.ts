@@ -18,8 +18,8 @@ export function watchFor({ format = '', first_year, locale, type }: Column, now:
 }
 
 /**
- * Finds seconds that are read as milliseconds. Those of 1973 to 2286 all land in the first months of 1970, which is
- * believable only where other times come before 2001, as dates of birth do.
+ * Finds seconds that are read as milliseconds. Read so, any time from 1973 to 2286 lands in early 1970. Such times are
+ * believable only if the column also has other times before 2001, as dates of birth do.
  */
 class SecondsWatch implements DateWatch {
   private readonly early = new Misfits();

@@ -11,7 +11,7 @@ const FITS_BY_CHANCE = /^\(\d\)$|^\+\d+$/;
 /** What the cells of an undeclared column say of a number format. */
 class Evidence {
   private readonly markers: Markers;
-  /** Cells that fit, less those that do not. */
+  /** The number of cells that fit the format, minus the number that do not. */
   private balance = 0;
   private readonly seen = { rewritten: false, formatted: false, plainMisfit: false };
 

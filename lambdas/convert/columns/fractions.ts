@@ -12,7 +12,7 @@ export class Fractions {
   /** False once no later cell could change the answers. */
   isOpen = true;
   private count = 0;
-  /** Until a cell shows that the point marks decimals. */
+  /** The cells such as 1.204. Undefined once a cell has shown that the point marks decimals. */
   private grouped: Misfits | undefined = new Misfits();
   private readonly lengths = new Set<number>();
   private hasLastZero = false;

@@ -1,4 +1,5 @@
-// Under `hidden: skip`, a row that is seen must not fall to the group above because its own label is hidden.
+// Under `hidden: skip`, the label of a group may be in a hidden row. The visible rows of that group still get the
+// label.
 import { isAmount } from '../layout/sums.ts';
 import { filledCount } from '../layout/row-features.ts';
 import type { Row } from '../readers/grid.ts';
@@ -23,7 +24,7 @@ export function groupCarrier(columns: number[]): LabelCarrier {
 const MAX_DEPTH = 40;
 const firstOf = ({ cells }: Row): number => cells.findIndex(Boolean);
 
-/** By its column, its indent, its lack of figures and its bold face, in that order. Less is further out. */
+/** A row's rank, by its column, its indent, its lack of figures and its bold face. A parent has a lower rank. */
 function rankOf(row: Row): number[] {
   const first = firstOf(row);
   const { indent = 0, spaces = 0, bold } = row.styles?.[first] ?? {};
@@ -40,7 +41,7 @@ function holds(outer: Row, inner: Row): boolean {
   );
 }
 
-/** For `crosstab`: the hidden rows that hold a row that is seen come back as headings, without their figures. */
+/** For `crosstab`: a hidden parent of a visible row comes back as a heading, without its figures. */
 export function headingCarrier(): LabelCarrier {
   let open: Row[] = [];
   return (row) => {

@@ -50,7 +50,8 @@ function aboutBrackets({ cells }: NumberReading, texts: string[]): Condition | u
 function declarationOf({ number_format, cells }: NumberReading, texts: string[]): ColumnDeclaration {
   const marks = texts.filter((_, at) => cells[at] && isMark(cells[at]));
   const [missing, withheld] = [marks.filter(meansMissing), marks.filter((mark) => !meansMissing(mark))];
-  // A footnote's number stands for others of its shape, which a list would miss.
+  // The texts have one example of each shape, so a list of markers would miss other footnote numbers. `flags` takes
+  // all.
   const flags = cells.some(isFlagged) || withheld.length > MAX_LISTED_MARKS || withheld.some((mark) => /\d/.test(mark));
   const listed = flags ? withheld.filter(isLongNote) : withheld;
   return {

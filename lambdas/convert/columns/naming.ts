@@ -15,7 +15,7 @@ export type NamingSettings = TableSettings & { naming?: Naming | undefined; expe
 
 interface RecognisedTable {
   headers: SourceHeader[];
-  /** Each repeated header has the suffix that it had before. Marks are still as today, since `unpivot` reads them. */
+  /** The table for `unpivot`. A repeated header has its earlier suffix, and every header still has its marks. */
   table: Table;
   /** Gives the columns that `unpivot` has left the names under which they are known. */
   asKnown(this: void, table: Table): Table;
@@ -36,7 +36,7 @@ export function recogniseHeaders(source: Table, settings: NamingSettings): Recog
     const [today = '', name, text] = [source.header[at], header.source_name, textOf(header)];
     if (name === today) continue;
     const differsBySuffix = name === text || name.replace(/_\d+$/, '') === text;
-    // Today's name cannot wait if it is about to be another column's.
+    // Rename before `unpivot` if the header's present name is about to be given to another column.
     (differsBySuffix || known.has(today) ? atOnce : afterUnpivot).set(today, name);
     if (!differsBySuffix && text !== '' && !source.isFromRecords) marked.set(name, text);
   }
@@ -70,13 +70,13 @@ function renamed(table: Table, names: Map<string, string>): Table {
   return { ...table, header, key, metadata: rekeyed(table.metadata), types: rekeyed(table.types) };
 }
 
-/** A mark that the name does not show stays within reach, as the column's metadata. */
+/** A header such as `2025 p` is named `2025`, so its full text is kept in the metadata as `Header`. */
 function withHeaderTexts(table: Table, texts: Map<string, string>): Table {
   const facts = [...texts].map(([name, Header]) => [name, { ...table.metadata?.get(name), Header }] as const);
   return facts.length > 0 ? { ...table, metadata: new Map([...(table.metadata ?? []), ...facts]) } : table;
 }
 
-/** A parser's names may depend on the whole header, so only those that have clashed are kept for their headers. */
+/** A parser's name for a column may depend on the whole header. So only the names that have clashed are remembered. */
 export function parsedNames(header: string[], { rename }: Parser, known: Respellings = []): ReturnType<typeof respell> {
   if (!rename) return { names: header, known };
   const names = rename(header).map((name, at) => (header[at] === PART_COLUMN ? PART_COLUMN : name));
@@ -107,9 +107,9 @@ export const keepsSigns =
 export const isLatecomer =
   (headers: SourceHeader[], before: Naming = NO_NAMING) =>
   ({ name, source_name }: { name: string; source_name: string }): boolean => {
-    const isIt = (header: SourceHeader): boolean => header.source_name === source_name;
-    const old = before.headers.find(isIt);
-    if (!old) return before.headers.length > 0 && headers.some(isIt);
+    const isOwn = (header: SourceHeader): boolean => header.source_name === source_name;
+    const old = before.headers.find(isOwn);
+    if (!old) return before.headers.length > 0 && headers.some(isOwn);
     return old.name !== name && old.name?.replace(/_\d+$/, '') === name;
   };
 

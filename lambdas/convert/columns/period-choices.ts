@@ -30,7 +30,8 @@ export function periodChoices(texts: string[], current?: ColumnDeclaration): Cho
     return labels.map(column.read);
   };
   const fits = (choice: Choice): boolean => !valuesUnder(choice).includes(undefined);
-  // Cells that fit by themselves, and not in their column, are of another unit than the others of their shape.
+  // If `current` refused these cells, `format: period` alone mends nothing: their unit differs from that of their
+  // column.
   if (fits(base) && (!current || Object.keys(base.declaration).length > 1)) return [base];
 
   const example = labels.find((_, at) => (readings[at]?.length ?? 0) > 1) ?? '';

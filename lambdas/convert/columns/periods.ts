@@ -63,7 +63,7 @@ const SPELLINGS: Record<Exclude<Frequency, 'fiscal_year'>, [most: number, spell:
   week: [53, (number) => `W${padded(number)}`],
 };
 
-function partOfYear(year: string, unit: Unit, number: number): Period[] {
+function periodInYear(year: string, unit: Unit, number: number): Period[] {
   // Statistics Netherlands writes a whole year as 2019JJ00.
   if (unit === 'year' || unit === 'fiscal_year') return unit === 'year' && number === 0 ? [wholeYear(year)] : [];
   const [most, spell] = SPELLINGS[unit];
@@ -93,7 +93,7 @@ function inDigits(text: string): Period[] {
   if (number.length === 1 && ['', '.'].includes(mark)) return [];
   const units: Unit[] = number.length === 1 ? ['month', 'quarter', 'half'] : number.length === 2 ? ['month'] : [];
   const years = last || /[.:]/.test(mark) ? undefined : twoYears(year, number);
-  return [...units.flatMap((unit) => partOfYear(year, unit, Number(number))), ...(years ? [wholeYear(years)] : [])];
+  return [...units.flatMap((unit) => periodInYear(year, unit, Number(number))), ...(years ? [wholeYear(years)] : [])];
 }
 
 const LONG_YEAR = RegExp(String.raw`(?<!\d)(${YEAR})(?!\d)(?: ?[-/] ?(\d{4}|\d\d)(?!\d))?`);
@@ -152,9 +152,9 @@ function withinYear(year: string, tokens: string[], { units, months, ordinals }:
   const meanings = <T>(list: Map<string, Set<T>>, ...run: string[]): T[] => [...(list.get(run.join('')) ?? [])];
   const numbersOf = (token = ''): number[] => (/^\d\d?$/.test(token) ? [Number(token)] : meanings(ordinals, token));
   const counted = (number: string | undefined, unit: string[]): Period[] =>
-    numbersOf(number).flatMap((each) => meanings(units, ...unit).flatMap((name) => partOfYear(year, name, each)));
+    numbersOf(number).flatMap((each) => meanings(units, ...unit).flatMap((name) => periodInYear(year, name, each)));
   const [first = '', second = '', third = ''] = tokens;
-  const named = meanings(months, ...tokens).flatMap((month) => partOfYear(year, 'month', month));
+  const named = meanings(months, ...tokens).flatMap((month) => periodInYear(year, 'month', month));
   if (tokens.length === 1) return named.length > 0 ? named : romanQuarter(year, first);
   const spanned = (from: number[], to: number[]): Period[] =>
     from.flatMap((start) => to.flatMap((end) => monthSpan(year, start, end)));
@@ -179,7 +179,7 @@ function romanQuarter(year: string, token: string): Period[] {
   const [, after, before] = /^(?:[qt](i{1,3}|iv)|(i{1,3}|iv)[qt])$/.exec(token) ?? [];
   const stated = after ?? before;
   const units: Unit[] = stated ? ['quarter'] : ['quarter', 'month', 'half'];
-  return units.flatMap((unit) => partOfYear(year, unit, ROMAN.indexOf(stated ?? token) + 1));
+  return units.flatMap((unit) => periodInYear(year, unit, ROMAN.indexOf(stated ?? token) + 1));
 }
 
 /** January to March is a quarter. February to April has no name, and is not read. */
@@ -187,5 +187,5 @@ function monthSpan(year: string, first: number, last: number): Period[] {
   const months = last - first + 1;
   if (!/^\d+$/.test(year) || last % months !== 0) return [];
   if (months === 12) return [wholeYear(year)];
-  return months === 3 || months === 6 ? partOfYear(year, months === 3 ? 'quarter' : 'half', last / months) : [];
+  return months === 3 || months === 6 ? periodInYear(year, months === 3 ? 'quarter' : 'half', last / months) : [];
 }

@@ -24,7 +24,7 @@ export const NUMBER_FORMATS: (NumberFormat | undefined)[] = [
 /** A typed table may have 98 452 among 18,870 and 2,236,457. This is tried only where no one mark fits. */
 const COMMA_OR_SPACE: NumberFormat = { decimal: '.', thousands: ', ' };
 
-/** `flags` never moves this, since it may be a loss. A list of markers can. */
+/** A cell such as (45). It may be a loss, so only a list of markers can move it, and `flags` does not. */
 export const isLongNote = (text: string): boolean => /^\(\d\d\)$/.test(text);
 
 /** How the texts read under one format, if each is a number, a number with a likely flag, or a mark. */
@@ -99,7 +99,10 @@ export function dateReadings(texts: string[]): DateReading[] {
   return readings.filter(isWorthNaming);
 }
 
-/** "07 May 24" fits both MMM and MMMM. Day-first and month-first always count as two, since examples may hide it. */
+/**
+ * "07 May 24" fits both MMM and MMMM, so only MMM is kept. Day-first and month-first are both kept even if the examples
+ * read alike.
+ */
 const isWorthNaming = ({ format }: DateReading, _: number, all: DateReading[]): boolean =>
   !format.includes('MMMM') || !all.some((other) => other.format === format.replace('MMMM', 'MMM'));
 

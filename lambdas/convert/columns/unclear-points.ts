@@ -8,7 +8,8 @@ export async function unclearPoints(
   profiles: ColumnProfile[],
   entryFormat: NumberFormat | null | undefined,
 ): Promise<NonNullable<Conversion['unclear_points']>> {
-  // Another column's 12.5 shows what the file's point means, but not for 1.204 beside 812, which has no decimals.
+  // A 12.5 in another column shows that the file's point marks decimals. A column that has 1.204 beside 812 stays
+  // unclear, since its decimals would be uneven.
   const showsDecimals = profiles.some(({ point, column }) => point === 'decimal' && !column.number_format);
   const unclear = profiles.flatMap(({ column, point }) =>
     typeof point === 'object' && (point.hasWhole || !showsDecimals) ? [{ column, ...point }] : [],

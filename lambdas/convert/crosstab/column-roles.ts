@@ -24,8 +24,8 @@ interface Column {
   cells: string[];
   filled: string[];
   holds: 'numbers' | 'text' | 'nothing';
-  /** It has no heading of its own. */
-  isAnnex: boolean;
+  /** The column has no heading, or shares that of the column on its left. */
+  lacksHeading: boolean;
 }
 
 const PROFILED_ROWS = 3000;
@@ -38,8 +38,8 @@ export function columnRoles(names: string[], paths: Heading[][], rows: Row[], de
   const columns = names.map((name, at): Column => {
     const [cells, path = []] = [wide.map((row) => row.cells[at] ?? ''), paths[at]];
     const [filled, heading] = [cells.filter(Boolean), innermostHeading(path)];
-    const isAnnex = hasHeader && (!heading || innermostHeading(paths[at - 1]) === heading);
-    return { name, path, cells, filled, isAnnex, holds: contentOf(filled, isAnnex) };
+    const lacksHeading = hasHeader && (!heading || innermostHeading(paths[at - 1]) === heading);
+    return { name, path, cells, filled, lacksHeading, holds: contentOf(filled, lacksHeading) };
   });
   const isDeclared = ({ name }: Column): boolean => declared.some((level) => looseName(level) === looseName(name));
   const start = firstFigure(columns, Math.max(0, columns.findLastIndex(isDeclared)) + 1);
@@ -47,20 +47,20 @@ export function columnRoles(names: string[], paths: Heading[][], rows: Row[], de
   const labels = columns
     .slice(0, start)
     .map((column) => ({ ...column, cells: column.cells.filter((_, at) => hasFigure[at]) }));
-  const roles = labels.map((column, at): ColumnRole => (isCode(column, labels.slice(at + 1)) ? 'code' : 'label'));
+  const roles = labels.map((column, at): ColumnRole => (isCodeColumn(column, labels.slice(at + 1)) ? 'code' : 'label'));
   // A stepped column may hold nothing but headings, which have no other cell in their rows.
   const isUnused = (at: number): boolean => !rows.some(({ cells }) => cells[at]);
   for (const [at, column] of labels.entries()) {
     const left = labels[roles.slice(0, at).lastIndexOf('label')];
     if (isDeclared(column)) roles[at] = 'label';
-    else if (column.filled.length === 0 ? !column.isAnnex && isUnused(at) : left && isDetail(column, left))
+    else if (column.filled.length === 0 ? !column.lacksHeading && isUnused(at) : left && isDetail(column, left))
       roles[at] = 'detail';
   }
   return [...roles, ...columns.slice(start).map((column) => roleAmongFigures(column, columns))];
 }
 
-function contentOf(filled: string[], isAnnex: boolean): Column['holds'] {
-  const isMark = (cell: string): boolean => isAnnex && LONE_MARK.test(cell);
+function contentOf(filled: string[], lacksHeading: boolean): Column['holds'] {
+  const isMark = (cell: string): boolean => lacksHeading && LONE_MARK.test(cell);
   const numbers = filled.filter((cell) => isAmount(cell) && !isMark(cell)).length;
   const words = filled.filter((cell) => !isAmount(cell) && kindOf(cell) !== 'marker');
   // Beside numbers, x and np stand for missing ones.
@@ -81,7 +81,7 @@ function holdsWordedFigures(column: Column, all: Column[]): boolean {
     [column, other].every((each) => kindOf(headingOf(each)) === 'year') ||
     ([column, other].every(isGrouped) && headingOf(other) === headingOf(column));
   return (
-    !column.isAnnex &&
+    !column.lacksHeading &&
     share(column.filled, (cell) => /\d/.test(cell)) > 0.5 &&
     all.some((other) => other.holds === 'numbers' && isTwin(other))
   );
@@ -91,7 +91,7 @@ function firstFigure(columns: Column[], from: number): number {
   const start = columns.findIndex((column, at) => {
     if (at < from) return false;
     if (column.holds === 'text') return holdsWordedFigures(column, columns);
-    if (column.holds === 'nothing') return !column.isAnnex && (isOfPeriod(column) || isGrouped(column));
+    if (column.holds === 'nothing') return !column.lacksHeading && (isOfPeriod(column) || isGrouped(column));
     return !numbersLabels(column, columns.slice(at + 1));
   });
   return start === -1 ? columns.length : start;
@@ -104,14 +104,16 @@ function numbersLabels(column: Column, later: Column[]): boolean {
   if (isGrouped(column) || saysTotal(column.name)) return false;
   const periods = later.findIndex(isOfPeriod);
   if (periods > 0 && later.slice(0, periods).some(({ holds }) => holds === 'text')) return true;
-  const isBeforeName = later[0]?.holds === 'text' && !later[0].isAnnex && later[1]?.holds !== 'nothing';
+  const isBeforeName = later[0]?.holds === 'text' && !later[0].lacksHeading && later[1]?.holds !== 'nothing';
   const isBeforePeriods = share(later, isOfPeriod) > 0.5;
-  return isWhole(column) && (column.isAnnex || namesNumberedLabels(column.name) || isBeforeName || isBeforePeriods);
+  return (
+    isWhole(column) && (column.lacksHeading || namesNumberedLabels(column.name) || isBeforeName || isBeforePeriods)
+  );
 }
 
 function roleAmongFigures(column: Column, all: Column[]): ColumnRole {
   if (column.holds === 'numbers') return holdsYears(column) && !isGrouped(column) ? 'remark' : 'figure';
-  if (column.isAnnex) return column.filled.every((cell) => cell.length <= 8) ? 'mark' : 'remark';
+  if (column.lacksHeading) return column.filled.every((cell) => cell.length <= 8) ? 'mark' : 'remark';
   const isAmongFigures = all.some(({ holds, path }) => holds === 'numbers' && path[0] === column.path[0]);
   const isOfSeries = isOfPeriod(column) && column.filled.some((cell) => isAmount(cell) || isShortMarker(cell));
   return column.holds === 'nothing' || isAmongFigures || isOfSeries || holdsWordedFigures(column, all)
@@ -122,7 +124,7 @@ function roleAmongFigures(column: Column, all: Column[]): ColumnRole {
 /** How many of the rows have a text in this column that the row above has not. */
 const changes = ({ cells }: Column): number => share(cells, (cell, at) => cell !== '' && cell !== cells[at - 1]);
 
-function isCode(column: Column, later: Column[]): boolean {
+function isCodeColumn(column: Column, later: Column[]): boolean {
   const filled = column.cells.filter(Boolean);
   const looksLikeCode = (cell: string): boolean => /^(?:\S*\d\S*|[A-Z_.-]{1,8})$/.test(cell) && !isPeriod(cell);
   const isNumbered = column.holds === 'numbers' && !holdsYears(column);

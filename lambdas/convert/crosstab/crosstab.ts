@@ -78,7 +78,7 @@ export async function readCrosstab(table: FoundTable, crosstab: Crosstab, settin
   };
 }
 
-/** The entry's own names and is_total come first, and a column of the source gives way. */
+/** Makes the names unique. The entry's own names and is_total stay, and a column of the source takes the suffix. */
 function namesOf(names: string[], crosstab: Crosstab): string[] {
   const own = [...crosstab.rows, ...turnedNames({ crosstab })].map((name, at) => {
     return at < crosstab.rows.length ? at : names.lastIndexOf(name);
@@ -99,8 +99,8 @@ function hasAny(cells: string[], places: number[]): boolean {
 
 function keptOutputs({ header, sourceHeaders = headersOf(header) }: FoundTable, places: number[]): Output[] {
   const bare = sourceHeaders.map(unmarked);
-  const isAlone = (name = ''): boolean => name !== '' && bare.indexOf(name) === bare.lastIndexOf(name);
-  return places.map((at) => ({ name: (isAlone(bare[at]) ? bare[at] : header[at]) ?? '', from: [at] }));
+  const isUnique = (name = ''): boolean => name !== '' && bare.indexOf(name) === bare.lastIndexOf(name);
+  return places.map((at) => ({ name: (isUnique(bare[at]) ? bare[at] : header[at]) ?? '', from: [at] }));
 }
 
 /** Without `columns`, a row stays one row. */
@@ -152,8 +152,9 @@ function turned(table: FoundTable, { roles, header, totalColumns }: Study, cross
 }
 
 /**
- * A column that the dataset has had stays, so that a release without footnotes is no drift. Rows that were not studied
- * and other parts may have totals, and `WHERE NOT is_total` must not lose the rest.
+ * Which of `unit`, `is_total` and `note` the table gets. A column that the dataset has had stays, so that a release
+ * without footnotes is no drift. A long or stacked table always gets `is_total`: a row that was not studied may be a
+ * total.
  */
 function extrasOf(study: Study, figures: Figures[], own: string[], { naming, combine }: ReadSettings): Extras {
   const had = (name: string): boolean =>

@@ -68,7 +68,11 @@ export function hasCaption({ columns: [first, ...others], captions }: HeaderLeve
 
 const keyOf = (levels: Level[], at: number): string => JSON.stringify(levels.map((level) => level[at]?.text));
 
-/** A short path's heading joins the level of its siblings, or that with its text, periods too, or its row. Else it goes on top. */
+/**
+ * Puts each heading in a level. In a column with fewer headings than the others, a heading joins the level of its
+ * siblings, or else the level that has the same text, that holds periods too, or that uses its row. Failing these, it
+ * takes the top free level.
+ */
 function linedUp(paths: Heading[][]): Level[] {
   const depth = Math.max(0, ...paths.map(({ length }) => length));
   const full = paths.filter(({ length }) => length === depth);
@@ -114,7 +118,7 @@ export function totalColumns(columns: FigureColumn[], amountsOf: (at: number) =>
           amounts: amountsOf(column.at),
           isNamedTotal: column === total,
         }));
-        return sumsIn(items, Infinity).some(({ parts }) => parts.length > 1);
+        return sumsIn(items, Infinity).some(({ terms }) => terms.length > 1);
       });
       if (isSum) totals.add(total);
     }

@@ -45,8 +45,8 @@ function titleFor(level: FoundLevel, levels: FoundLevel[]): string | undefined {
   const sharing = levels.filter((other) => other.title === level.title && !isSection(other));
   const at = sharing.indexOf(level);
   if (at === -1) return undefined;
-  const parts = level.title.split(/\s*[,/]\s*(?:and )?|\s+(?:and|et|und|y|e)\s+/i).slice(-sharing.length);
-  if (sharing.length > 1 && parts.length === sharing.length) return nameFrom(parts[at] ?? '');
+  const pieces = level.title.split(/\s*[,/]\s*(?:and )?|\s+(?:and|et|und|y|e)\s+/i).slice(-sharing.length);
+  if (sharing.length > 1 && pieces.length === sharing.length) return nameFrom(pieces[at] ?? '');
   const name = nameFrom(level.title);
   if (sharing.length > 2) return name && `${name}_${at + 1}`;
   return level === sharing.at(-1) ? name : undefined;
@@ -54,7 +54,10 @@ function titleFor(level: FoundLevel, levels: FoundLevel[]): string | undefined {
 
 const isSection = ({ signs }: FoundLevel): boolean => signs[0] === 'section_row';
 
-/** Names the levels that have none yet: by `plain` if there are no more of them, and otherwise by number. */
+/**
+ * Names the levels that have no name: from `plain` if that list is long enough, and otherwise as stem_1, stem_2 and so
+ * on.
+ */
 function filled(names: (string | undefined)[], plain: string[], stem: string): string[] {
   const gaps = [...names.keys()].filter((at) => names[at] === undefined);
   const fill = (gap: number): string | undefined => (gaps.length > plain.length ? `${stem}_${gap + 1}` : plain[gap]);

@@ -60,7 +60,7 @@ function otherCount(
   );
 }
 
-/** For what shows only far down a long table. */
+/** For a change in the number of levels that shows only below the rows that were studied. */
 export const rowLevelsChanged = (finding: string, { rows }: Crosstab): LandfallError =>
   sourceError(
     'layout_changed',

@@ -92,7 +92,7 @@ export class DataShape {
     return rows.every((row) => this.fitOf(row).misfits.length === 0);
   }
 
-  /** The first measure that starts with a digit. Most rows of data have one, which spares them closer study. */
+  /** A row's first measure that starts with a digit. Most rows of data have one, and then need no closer look. */
   firstDigits({ cells }: Row): string | undefined {
     for (const at of this.measures) {
       const cell = cells[at];

@@ -45,7 +45,7 @@ export async function findLayout(grid: Grid, settings: Settings): Promise<Layout
       for await (const batch of layout.runs(areas.gridOf({ ...WHOLE_GRID, bottom: end })))
         yield batch.flatMap((run) => withRows(run, ({ number }) => number > done));
       for await (const rows of areas.gridOf({ ...WHOLE_GRID, top: end + 1 }).rows())
-        yield withRows({ rule: ANNEX, depth: 0, rows }, (row) => !isBlank(row));
+        yield withRows({ rule: ANNEX, rows }, (row) => !isBlank(row));
     }
   }
   return { ...layout, runs };

@@ -42,8 +42,6 @@ export type Role =
 /** Rows that follow one another and have their role from one rule. Row numbers that no run has are blank rows. */
 export interface Run {
   rule: Rule;
-  /** 1 for data under a section's heading, and otherwise 0. */
-  depth: number;
   rows: Row[];
   /** In place of `rows`, for a reader that takes lines. */
   lines?: Lines;

@@ -15,14 +15,14 @@ const SAMPLE_SIZE = 16_000_000;
 /** Far above a declared start, the sample keeps half of these from the top of the grid, and half before the start. */
 const ROWS_ABOVE_START = 200;
 
-export interface Sample {
+export interface GridSample {
   rows: RowFeatures[];
   /** How many blank rows follow every row, and so set nothing off: 1 in a double-spaced file. */
   spacing: number;
 }
 
 /** Reads the top of a table, which is all that is held in memory to find its header. `range` says where that is. */
-export async function sampleOf(grid: Grid, range: DataRange = {}, headerRows: number[] = []): Promise<Sample> {
+export async function sampleOf(grid: Grid, range: DataRange = {}, headerRows: number[] = []): Promise<GridSample> {
   const rows = await topRows(grid, range, headerRows);
   const spacing = rows.length < 4 ? 0 : Math.min(...rows.slice(1).map(({ gap }) => gap));
   return {

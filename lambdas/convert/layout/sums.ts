@@ -96,7 +96,10 @@ export class Sum implements Amounts {
     return Math.max(0, agreed - misses);
   }
 
-  /** A suppressed figure explains a miss. So, mostly, does a total that lies among its parts, as that of rates does. */
+  /**
+   * How much a column that disagrees counts against the sum: nothing if a figure is suppressed, and little if the total
+   * lies among its terms, as the total of rates does.
+   */
   private missAt(at: number, total: number): number {
     if (this.hasGap[at]) return 0;
     return total >= (this.least[at] as number) && total <= (this.most[at] as number) ? 0.15 : 1;
@@ -117,8 +120,8 @@ const NAMED_SLACK = 0.005;
 const NAMED_DIGITS = 1.5;
 
 /** Whether a row or a column that calls itself a total is the sum of these. */
-export const addsUpTo = (total: Amounts, parts: Amounts[]): boolean =>
-  new Sum(parts).evidence(total, NAMED_SLACK) >= NAMED_DIGITS;
+export const addsUpTo = (total: Amounts, terms: Amounts[]): boolean =>
+  new Sum(terms).evidence(total, NAMED_SLACK) >= NAMED_DIGITS;
 
 export interface Summand {
   amounts: Amounts;
@@ -128,19 +131,22 @@ export interface Summand {
 
 export interface Match<T> {
   total: T;
-  parts: T[];
+  terms: T[];
   digits: number;
   /** How many levels of sums it holds, with its own. */
   height: number;
 }
 
-/** Negative figures give no sign of where a search can stop. The first item is always tried against all the others. */
-const MOST_PARTS = { signed: 30, unsigned: 400 };
+/**
+ * The most terms that are tried for a sum. With negative figures a search cannot stop early, so it gets fewer. The
+ * first item is always tried against all the others.
+ */
+const MOST_TERMS = { signed: 30, unsigned: 400 };
 
-/** Each item that is the sum of those after it, innermost first. An item that has parts stands for them in a larger sum. */
+/** Each item that is the sum of those after it, innermost first. An item that has terms stands for them in a larger sum. */
 export function sumsIn<T extends Summand>(items: T[], leastDigits: number): Match<T>[] {
   const isSigned = items.some(({ amounts }) => amounts.values.some((value) => value < 0));
-  const usual = isSigned ? MOST_PARTS.signed : MOST_PARTS.unsigned;
+  const usual = isSigned ? MOST_TERMS.signed : MOST_TERMS.unsigned;
   const matches: Match<T>[] = [];
   const after: T[] = [];
   const heights = new Map<T, number>();
@@ -156,10 +162,10 @@ export function sumsIn<T extends Summand>(items: T[], leastDigits: number): Matc
       if (!isSigned && sum.exceeds(total.amounts)) break;
     }
     if (best.count > 0) {
-      const parts = after.splice(-best.count).reverse();
-      const height = 1 + parts.reduce((highest, part) => Math.max(highest, heights.get(part) ?? 0), 0);
+      const terms = after.splice(-best.count).reverse();
+      const height = 1 + terms.reduce((highest, term) => Math.max(highest, heights.get(term) ?? 0), 0);
       heights.set(total, height);
-      matches.push({ total, parts, digits: best.digits, height });
+      matches.push({ total, terms, digits: best.digits, height });
     }
     after.push(total);
   }

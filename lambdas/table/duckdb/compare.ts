@@ -16,14 +16,14 @@ export interface RowChange {
   new: string[] | undefined;
 }
 
-interface TableOnDisk {
+interface ComparedTable {
   path: string;
   rows: number;
   columns: ConvertedColumn[];
   primary_key: string[];
 }
 
-export function comparisonOf(old: TableOnDisk, next: TableOnDisk): Comparison {
+export function comparisonOf(old: ComparedTable, next: ComparedTable): Comparison {
   const header = headerAs(old, next);
   const oldKey = header.filter((_, at) => old.primary_key.includes(old.columns[at]?.name ?? ''));
   const tables = {

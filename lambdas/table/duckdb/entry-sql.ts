@@ -284,7 +284,10 @@ function printable(select: Select, columns: ResultColumn[]): string {
   return `SELECT ${texts.map((text, at) => `${text} AS c${at}`).join(', ')} FROM ${tableOf(select)} AS result(${names.join(', ')})`;
 }
 
-/** But for the `.0` of a float, which convert/read-result.ts drops. DECIMAL(2,2) is printed as .25. */
+/**
+ * The types that DuckDB prints as our CSV does, except for the `.0` of a float, which convert/read-result.ts drops.
+ * DECIMAL(2,2) is left out, since it prints 0.25 as .25.
+ */
 const PRINTED_AS_OURS =
   /^(?:VARCHAR|U?(?:\w+INT|INTEGER)|DOUBLE|FLOAT|DECIMAL\((\d+),(?!\1\))\d+\)|BOOLEAN|DATE|"NULL")$/;
 

@@ -11,7 +11,7 @@ const LINE_ROOM = { least: 1_000_000, most: 8_000_000 };
 export interface LineSizes {
   /** Enough for the longest line. */
   lineRoom: number;
-  /** No `ROWS_AT_ONCE` lines in a row hold more. */
+  /** The most bytes in any `ROWS_AT_ONCE` consecutive lines. */
   heaviestRun: number;
 }
 

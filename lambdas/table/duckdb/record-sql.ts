@@ -139,7 +139,7 @@ function replacing(value: unknown, replacement: (node: Tree) => Tree | undefined
 
 async function treeOf(engine: DuckDBConnection, sql: string): Promise<Tree> {
   const json = await syntaxTreeJson(engine, sql);
-  // A node without a place has one that no double can hold.
+  // Places are dropped, since a node that has none is given a number too large for a double.
   const tree: unknown = JSON.parse(json, (name, value: unknown) =>
     name.startsWith('query_location') ? undefined : value,
   );

@@ -92,7 +92,7 @@ export async function parseSelect(engine: DuckDBConnection, sql: string): Promis
   return { sql, nodes, tables };
 }
 
-/** DuckDB counts bytes, and gives a node without a place one beyond any text. */
+/** DuckDB's offsets count bytes. A node that has no place in the SQL has an offset past its end. */
 export function problemAt(sql: string, offset = 0, message: string): SqlProblem {
   const bytes = Buffer.from(sql);
   return { message, before: bytes.toString('utf8', 0, offset <= bytes.length ? offset : 0) };

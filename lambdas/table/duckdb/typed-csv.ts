@@ -42,7 +42,10 @@ export async function typedColumns(
   return { source, values };
 }
 
-/** Those of the columns in which no time names a zone. Mostly the first row names all the others. */
+/**
+ * The columns in which no time names a zone. Each query rules out the columns that have a zone in one row, which is
+ * usually all that have one.
+ */
 async function withoutZones(columns: string[], source: string, engine: DuckDBConnection): Promise<string[]> {
   if (columns.length === 0) return [];
   const hasZone = columns.map((column) => `regexp_matches(${column}, ':.*[-+Z]')`).join(', ');

@@ -1,4 +1,5 @@
-// A "Total" under some rows seldom shows by its look which group it closes. Its sum does, or else its fellows' places.
+// A "Total" under some rows seldom shows by its look which group it closes. Its sum tells, or else the places of the
+// other totals do.
 import { addsUpTo, Sum } from '../../layout/sums.ts';
 import { adopt, amountsOf, ancestry, type Node, type Tree } from './tree.ts';
 
@@ -6,9 +7,9 @@ const isTotalRow = ({ label, children, line }: Node): boolean =>
   label.total === 'only' && children.length === 0 && line?.amounts !== undefined;
 
 /** A group's rows, without its totals. */
-const partsOf = ({ children }: Node): Node[] => children.filter((child) => !isTotalRow(child) && !child.isRecount);
+const termsOf = ({ children }: Node): Node[] => children.filter((child) => !isTotalRow(child) && !child.isRecount);
 
-const closes = (total: Node, group: Node): boolean => addsUpTo(amountsOf(total), partsOf(group).map(amountsOf));
+const closes = (total: Node, group: Node): boolean => addsUpTo(amountsOf(total), termsOf(group).map(amountsOf));
 
 function move(node: Node, parent: Node): void {
   node.parent?.children.splice(node.parent.children.lastIndexOf(node), 1);
@@ -33,7 +34,7 @@ function sinkIntoHeadings(totals: Node[]): void {
         before.set(total, heading);
     }
   }
-  // One under the last heading alone is the total of all of them.
+  // If only the last heading has such a total, that total is of all the headings' rows.
   const isHabit = [...before.keys()].some(
     (total) => total.parent?.children.at(-1) !== total && !isTotalRow(next(total)),
   );
@@ -49,7 +50,7 @@ function hoistFromLastGroups(totals: Node[]): void {
     const outer = group?.parent;
     if (!group || !outer || group.children.findLast((child) => !isTotalRow(child)) === undefined) return false;
     const isAtEnd = group.children.slice(group.children.lastIndexOf(total)).every(isTotalRow);
-    return isAtEnd && partsOf(outer).length > 1 && partsOf(outer).at(-1) === group;
+    return isAtEnd && termsOf(outer).length > 1 && termsOf(outer).at(-1) === group;
   };
   // If other groups end in a total too, the last group's first total is its own.
   const haveTheirOwn = totals.some((total) => total.parent?.children[0] !== total && !endsOuterGroup(total));
@@ -62,7 +63,7 @@ function hoistFromLastGroups(totals: Node[]): void {
   }
 }
 
-/** The same for a last row such as "World", which only its sum or a word shows to be a total. */
+/** Moves a last row such as "World" out of the last section, if its sum shows that it is the total of all rows. */
 export function hoistGrandTotal({ root, nodes }: Tree, leastDigits: number): void {
   const last = nodes.findLast(({ line }) => line?.amounts);
   const parent = last?.parent ?? root;

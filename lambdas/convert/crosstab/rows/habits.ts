@@ -36,7 +36,10 @@ const allNodes = ({ children }: Node): Node[] => children.flatMap((child) => [ch
 const opens = (node: Node): boolean =>
   node.children.length > 1 && addsUpTo(amountsOf(node), node.children.map(amountsOf));
 
-/** Rates have no sums to tell. Parents stand under their rows if that leaves no row over, and none adds up the other way. */
+/**
+ * Whether every parent stands under its rows. Rates do not add up, so the test is that every row then has a parent, and
+ * that no such parent is the sum of the rows below it.
+ */
 function closesThroughout(nodes: Node[], sumsBelow: Set<Line | undefined>): boolean {
   const closing = nodes.filter(({ closes }) => closes);
   const groups = [...new Set(closing.flatMap(({ parent }) => parent ?? []))];
@@ -64,7 +67,7 @@ function measureAmong(nodes: Node[]): Rank | undefined {
 const WEAK_DIGITS = 1.2;
 /** With more rows left over, some sums were missed, and their rows would stand at the wrong level. */
 const LEAST_IN_SUMS = 0.9;
-/** Deeper sums are rows that are much alike, and no tree. */
+/** Sums that nest deeper than this come from rows with similar figures, and not from a real tree. */
 const MOST_SUM_LEVELS = 7;
 
 function sumHabits(lines: Line[], habits: Habits, isEager: boolean): Habits['sumParents'] {
@@ -102,11 +105,11 @@ function tally(
     const top = topSum(matches, siblings);
     if (matches.some(({ height }) => height > MOST_SUM_LEVELS)) return { covered: 0, parents: 0, digits: 0 };
     for (const match of matches) {
-      const { total, parts } = match;
-      for (const each of [total, ...parts]) covered.add(each);
-      // Chance would need ten tries for a digit, and it has one for each row.
-      if (parts.length > 1) digits += match.digits - 1;
-      if (match !== top && parts.length > 1) parents.add(total.node.label.text);
+      const { total, terms } = match;
+      for (const each of [total, ...terms]) covered.add(each);
+      // Some sums agree by chance, so each sum gives up one digit of its evidence.
+      if (terms.length > 1) digits += match.digits - 1;
+      if (match !== top && terms.length > 1) parents.add(total.node.label.text);
     }
   }
   return { covered: covered.size / rows, parents: parents.size, digits };

@@ -42,7 +42,7 @@ const LEADING_DOTS = /^(?:[.…·] ?)+(?=\p{L}|[1-9]\d+ ?\S|(?<=[.…· ]{2})[^.
 export const placesOf = (roles: ColumnRole[], ...wanted: ColumnRole[]): number[] =>
   [...roles.keys()].filter((at) => wanted.includes(roles[at] as ColumnRole));
 
-/** As many of the items as are added up, spread evenly. */
+/** At most MOST_AMOUNTS of the items, evenly spaced. */
 export const spreadOut = <T>(items: T[]): T[] =>
   items.filter((_, at) => (at * MOST_AMOUNTS) % items.length < MOST_AMOUNTS);
 
@@ -172,7 +172,7 @@ export function tidied(lines: Line[]): Line[] {
 
 /**
  * Where every label is bold, a heading has no figures to show that its row is bold too. If "Mining" is a heading in one
- * group and a bold row of figures in another, the headings at that indent are that row's siblings, and not its parts.
+ * group and a bold row of figures in another, the headings at that indent are that row's siblings, and not its children.
  */
 function withBoldHeadings(lines: Line[]): Line[] {
   const placeOf = ({ column, indent }: Label): string => `${column} ${indent}`;

@@ -9,7 +9,7 @@ import { ancestry, growTree, type Habits, isSection, type Node, type Tree } from
 
 /** A stretch is as much as is held at once. Sums are only seen inside one. */
 const STRETCH = { rows: 10_000, cells: 200_000, leastRows: 100 };
-/** Where looks alone give the tree, shorter stretches do, and their rows die young. */
+/** A tree that needs no sums is read in stretches this many times shorter, which eases garbage collection. */
 const SHORTER_BY = 10;
 
 export const rowsPerStretch = (width: number): number =>
@@ -136,7 +136,7 @@ export class RowLevels {
 
 const hasFigures = ({ line, children }: Node): boolean => line?.amounts !== undefined || children.some(hasFigures);
 
-/** A row without figures is one if it heads nothing. */
+/** Whether a node gives a row of the result: it has figures, or else it is neither a parent nor a section. */
 const isRecord = (node: Node): boolean =>
   node.line?.amounts !== undefined || (node.children.length === 0 && !isSection(node));
 

@@ -124,7 +124,10 @@ function ranksOf(lines: Line[], found: Set<Line>, parentsClose: boolean): Map<Li
   return ranks;
 }
 
-/** Where parents stand under their rows, the rows after a heading are indented for their parent, and not for it. */
+/**
+ * Where parents stand under their rows, the indent of the rows after a heading belongs to that later parent. This finds
+ * such headings.
+ */
 const headingsOverClosed = (lines: Line[]): Line[] =>
   lines.filter(({ amounts, label }, at) => {
     if (amounts || lines[at + 1]?.label.column !== label.column) return false;

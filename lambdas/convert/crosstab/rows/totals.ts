@@ -59,17 +59,17 @@ function markNamedTotals(siblings: Node[]): void {
 
 function markSums(siblings: Sibling[], side: SumHabit['side'], leastDigits: number): void {
   // Two equal rows do not say which of them is the total.
-  for (const { total, parts } of sumsAmong(siblings, side, leastDigits))
-    if (parts.length > 1 || (total.isNamedTotal && !parts[0]?.isNamedTotal)) total.node.isRecount = true;
+  for (const { total, terms } of sumsAmong(siblings, side, leastDigits))
+    if (terms.length > 1 || (total.isNamedTotal && !terms[0]?.isNamedTotal)) total.node.isRecount = true;
 }
 
 /** The sum that stands over all the others, if one does. */
 export function topSum(matches: Match<Sibling>[], siblings: Sibling[]): Match<Sibling> | undefined {
   const [top, next] = matches.toSorted((a, b) => b.height - a.height);
-  const covered = matches.reduce((count, { parts }) => count + parts.length, 1);
+  const covered = matches.reduce((count, { terms }) => count + terms.length, 1);
   if (covered === siblings.length) return top;
   const isFirst = top?.total === siblings[0] || top?.total === siblings.at(-1);
-  return top && next && isFirst && top.height > next.height && top.parts.length > siblings.length - covered
+  return top && next && isFirst && top.height > next.height && top.terms.length > siblings.length - covered
     ? top
     : undefined;
 }
@@ -84,7 +84,7 @@ function nestSums(parent: Node, siblings: Sibling[], { side, leastDigits, takesL
     else {
       adopt(
         node,
-        match.parts.map((part) => part.node),
+        match.terms.map((term) => term.node),
         'sum_of_rows',
       );
       markOwnRows(node, {});

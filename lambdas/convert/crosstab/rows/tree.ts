@@ -11,9 +11,11 @@ export interface Habits {
   boldParents: boolean;
   /** Parents stand under their rows: `always`, or `by_sum` where they add up. */
   closingParents?: 'always' | 'by_sum' | undefined;
-  /** By the depth of a list of siblings: its sums are parents, which stand before or after their parts. */
+  /** By the depth of a list of siblings: its sums are parents, which stand before or after their terms. */
   sumParents: Map<number, SumHabit>;
-  /** In the first rows of a long table, no total was told by its sum alone. The rest are spared the search. */
+  /**
+   * In the first rows of a long table, no total was found by its sum alone. So later rows are not searched for sums.
+   */
   hasNoBareSums?: boolean;
   /** The rank of labels such as Mean and SE, which hang on rows of any depth. */
   measure?: Rank | undefined;
@@ -64,10 +66,10 @@ export function adopt(parent: Node, children: Node[], sign: Sign): void {
 /** A node's own figures, or else the sum of its children. */
 export function amountsOf({ line, children }: Node): Amounts {
   if (line?.amounts) return line.amounts;
-  const parts = children.filter(
+  const terms = children.filter(
     ({ isRecount, label }) => !isRecount && (label.total !== 'only' || children.length === 1),
   );
-  return parts.length === 1 ? amountsOf(parts[0] as Node) : new Sum(parts.map(amountsOf));
+  return terms.length === 1 ? amountsOf(terms[0] as Node) : new Sum(terms.map(amountsOf));
 }
 
 /** `open` are the ancestors of the first line, from the stretch of a long table that came before. */
@@ -108,7 +110,7 @@ class Grower {
     const node = this.attach(line.label, section ?? this.rankOfRow(line.label));
     node.line = line;
     if (line.amounts) this.close(node, line.amounts);
-    // Where parents stand under their rows, so does everything that a "Total" could hold.
+    // Where parents stand under their rows, a "Total" holds none of the rows that follow it.
     if (this.habits.closingParents && line.amounts && line.label.total === 'only') this.tip = node.parent ?? this.root;
     return node;
   }
@@ -128,7 +130,7 @@ class Grower {
     return node;
   }
 
-  /** A plain "Total" just under a bold row of figures stands beside it, and is not its only part. */
+  /** A plain "Total" just under a bold row of figures stands beside it, and is not its only child. */
   private rankOfRow(label: Label): Rank {
     const { rank, line } = this.tip;
     const isFlush = rank.column === label.column && rank.indent === label.indent;

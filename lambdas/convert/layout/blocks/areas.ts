@@ -6,7 +6,7 @@ export type Area = Merge;
 
 export const WHOLE_GRID: Area = { top: 1, bottom: Infinity, left: 0, right: Infinity };
 
-/** So many cells are kept in memory. A cell counts once more for each 40 characters. */
+/** The most cells that are kept in memory. A cell counts once more for each 40 characters. */
 const WINDOW_CELLS = 200_000;
 
 interface Window {

@@ -103,7 +103,9 @@ async function readThrough(
   return found;
 }
 
-/** The rules for notes that no title meets. A title such as "2. Women" reads as `marked_text`, as a footnote does. */
+/**
+ * The rules that match only notes. `marked_text` is not among them, since it also matches a title such as "2. Women".
+ */
 const ONLY_NOTES = [
   'note_label',
   'note_word',
@@ -115,7 +117,10 @@ const ONLY_NOTES = [
   'closing_line',
 ];
 
-/** The rows between two tables are the upper's notes, and then the lower's title. Returns the row at which that starts. */
+/**
+ * The rows between two tables are the upper table's notes, and then the lower table's title. Returns the title's first
+ * row.
+ */
 async function startOfLower(upper: Grid, header: Row): Promise<number> {
   let end = 0;
   let between: { number: number; isNote: boolean; isMarked: boolean }[] = [];

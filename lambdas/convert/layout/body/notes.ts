@@ -25,7 +25,7 @@ const LEGEND_KEYS = [LONE_MARK, /^[^\p{L}\d]{1,4}$/u, FLAG, /^\p{Lu}$/u, /^\d{1,
 const CAPTION = /[:：]$/;
 const CAPTIONED_TEXT = /:\s|：/;
 const SENTENCE = /[^.][.。।]$/;
-// Even a long name has no such word: "Saint Vincent and the Grenadines", "Smith and Sons Co."
+// Prose has a lower-case word of four letters or more. Even a long name has none: "Saint Vincent and the Grenadines".
 const LOWER_CASE_WORD = /(?:^|\s)\p{Ll}{4}|\p{Lo}{4}/u;
 
 /**
@@ -65,7 +65,7 @@ const FORMS: Rules = [
   rule('note', 'closing_line', 'It is a drawn line.', ({ row }) => {
     return row.filled.length === 0 && (row.line !== undefined || filledCount(row, 2) === 1);
   }),
-  // A record about an error would have delimiters to fill its row.
+  // A row of data that mentions an error would have delimiters, and so several cells.
   rule('note', 'export_failed', 'It is the error message of a server.', ({ row }) => {
     return row.cells.length === 1 && saysFailure(row.label);
   }),
@@ -215,7 +215,7 @@ export class NoteRules {
     this.markers = new Set(shape.rows.flatMap((row) => cellsIn(row, shape.fitOf(row).markers)));
   }
 
-  /** Whether a row that follows data is plainly more of it. This runs on every row, and spares most the rules. */
+  /** Whether a row that follows data is plainly data too. This runs on every row, so that few rows need the rules. */
   isPlainData(row: Row): boolean {
     const { shape } = this;
     const label = row.line?.text ?? (row.cells[0] || (row.cells.find(Boolean) ?? ''));

@@ -80,7 +80,6 @@ export class RowSorter {
   private lastFilledRow = 0;
   private lastBlank: Row | undefined;
   private firstDataRow = 0;
-  private depth = 0;
   /** Whether a blank row or a single cell, such as a title, came just before. */
   private isSetOff = false;
   private isPastEnd = false;
@@ -128,7 +127,7 @@ export class RowSorter {
         if (isBlank(row) || this.quickRule(row, this.isAfterGap(row)) !== usual) break;
         this.lastFilledRow = row.number;
       }
-      if (at > start) this.runs.push({ rule: usual, depth: this.depth, rows: [], lines: lines.slice(start, at) });
+      if (at > start) this.runs.push({ rule: usual, rows: [], lines: lines.slice(start, at) });
       if (at < lines.count) this.sort(lines.row(at));
     }
   }
@@ -268,8 +267,7 @@ export class RowSorter {
     const run = this.runs[this.runs.length - 1];
     if (run?.rule === found && !run.lines) return void run.rows.push(row);
     if (isKept(found)) this.firstDataRow ||= row.number;
-    if (found === SECTION) this.depth = 1;
-    this.runs.push({ rule: found, depth: found.verdict === 'data' ? this.depth : 0, rows: [row] });
+    this.runs.push({ rule: found, rows: [row] });
   }
 }
 

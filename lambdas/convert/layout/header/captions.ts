@@ -49,10 +49,10 @@ const RULES: Test<Candidate>[] = [
     'It gives a unit or a remark for the whole table, over only some of its columns.',
     (it) => {
       const isOverPeriods = it.shape.measures.every((at) => isPeriod(it.names[at] ?? ''));
-      const isAside = ({ text }: Span): boolean =>
+      const isUnitOrRemark = ({ text }: Span): boolean =>
         isRemark(text) || mentionsScale(text) || (mentionsUnit(text) && (isOverPeriods || isTitle(it)));
       const [text, other] = it.texts;
-      return text !== undefined && !other && isAside(text) && (isOffset(text, it.shape) || isTitle(it));
+      return text !== undefined && !other && isUnitOrRemark(text) && (isOffset(text, it.shape) || isTitle(it));
     },
   ),
   rule('title', 'count_caption', 'It says that the figures are counts, at the far end of a whole header.', (it) => {

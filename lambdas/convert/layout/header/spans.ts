@@ -11,7 +11,7 @@ import { hasLineBefore, hasLineBetween } from './lines.ts';
 import { runOn } from './run-on.ts';
 import type { Span, Tier } from './tier.ts';
 
-/** So many names are tried as the first of each group. */
+/** The most names that are tried as the first name of each group. */
 const MAX_OPENERS = 24;
 
 export const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();
@@ -48,7 +48,10 @@ export function tiersOf(rows: RowFeatures[], merges: Merge[], shape: DataShape, 
   return tiers;
 }
 
-/** Whether a header's last row is one text that is no part of the name above it, since the columns beside it lack it. */
+/**
+ * Whether a header's last row is one text, such as a unit, that holds for all the columns and not just for the column
+ * that it stands in.
+ */
 function isCommon([span, other]: Span[], above: RowFeatures | undefined, shape: DataShape): boolean {
   const { measures, labelColumn } = shape;
   if (!span || other || !above || span.left <= labelColumn || measures.length < 2) return false;
@@ -200,7 +203,10 @@ function groupsAt(cycles: Pick<Span, 'left' | 'right'>[], spans: Span[]): Span[]
   return new Set(groups.map(({ text }) => text)).size > 1 && next === spans.length ? groups : undefined;
 }
 
-/** Whether a tier has no clean reading: a name stands before its first group, and twice in one of groups that differ. */
+/**
+ * Whether a tier's groups are misplaced: the groups hold different names, and a name left of the first group also
+ * occurs twice inside one group.
+ */
 export function cutsAcrossNames({ spans, below }: Tier): boolean {
   const groups = spans.filter(({ sign }) => sign === 'runs_on');
   const names = groups.map(({ left, right }) => below.slice(left, right + 1).filter(Boolean));
