@@ -61,3 +61,10 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<
   for (const item of items) addTo(groups, keyOf(item), item);
   return groups;
 }
+
+/** How often each key occurs. */
+export function countsOf<Key>(keys: readonly Key[]): Map<Key, number> {
+  const counts = new Map<Key, number>();
+  for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return counts;
+}

@@ -64,6 +64,9 @@ const LIST_HELP =
 const forEachSchema = z.union(listForms, LIST_HELP);
 export type ForEach = z.output<typeof forEachSchema>;
 
+export const listedValues = (list: Exclude<ForEach, { from: number }>): (string | number)[] =>
+  Array.isArray(list) ? list : list.values;
+
 export const chunkSizeOf = (list: ForEach): number => (Array.isArray(list) ? 1 : (list.chunk ?? 1));
 
 const listColumnSchema = z.strictObject({

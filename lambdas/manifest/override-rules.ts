@@ -1,7 +1,7 @@
 // What is wrong with an entry's overrides, or with the placeholders in its `member`, `sheet_name` and `block`.
 import type { z } from 'zod';
 import { suggestion } from '../text.ts';
-import { chunkSizeOf, type ForEach } from './api-schema.ts';
+import { chunkSizeOf, type ForEach, listedValues } from './api-schema.ts';
 import { EFFECTS, hasAnyEffect } from './effects.ts';
 import { entryProblems } from './entry-rules.ts';
 import { type Entry, entrySchema } from './entry-schema.ts';
@@ -144,7 +144,7 @@ function listFault(name: string, condition: Condition, list: ForEach): string | 
 }
 
 function valuesOf(list: ForEach): (string | number)[] {
-  if (!('from' in list)) return Array.isArray(list) ? list : list.values;
+  if (!('from' in list)) return listedValues(list);
   const length = (list.to === 'this_year' ? LAST_YEAR : list.to) - list.from + 1;
   return Array.from({ length: Math.min(length, MAX_VALUES) }, (_, at) => list.from + at);
 }

@@ -1,7 +1,7 @@
 // An override gives some releases or some parts other settings than the entry's own.
 import { configError } from '../errors.ts';
 import { compareNaturally } from '../text.ts';
-import { chunkSizeOf, type ForEach } from './api-schema.ts';
+import { chunkSizeOf, type ForEach, listedValues } from './api-schema.ts';
 import { conversionOf, conversionSettings, type Fingerprint, isSameAs } from './edits.ts';
 import { type Entry, entrySchema, type Overridable } from './entry-schema.ts';
 import { type Fields, fieldsOf, fillRelease, fillTemplate } from './fields.ts';
@@ -122,7 +122,7 @@ function chunkAtStart(path: string, list: ForEach): (string | number)[] {
     return first === undefined ? [step] : Array.from({ length: (last ?? first) - first + 1 }, (_, at) => first + at);
   }
   // Only a listed value can hold a slash or be in a chunk. One that has left the list is taken as it is written.
-  const all = Array.isArray(list) ? list : list.values;
+  const all = listedValues(list);
   if (size === 1 && all.includes(step)) return [step];
   if (size === 1 && String(Number(step)) === step && all.includes(Number(step))) return [Number(step)];
   const chunks = all.flatMap((_, at) => (at % size === 0 ? [all.slice(at, at + size)] : []));

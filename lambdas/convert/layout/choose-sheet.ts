@@ -10,6 +10,7 @@ import { looseName } from '../../table/names.ts';
 import { namesDocumentation, namesSummary } from '../documentation.ts';
 import { FOR_SEVERAL, pickOne, stackThem, wildcardSource } from '../several.ts';
 import type { TableSettings } from '../../table/declarations.ts';
+import { countsOf } from '../lists.ts';
 
 /** A parser's way to tell its table among several, by the header. */
 export type SheetTest = (header: string[]) => boolean;
@@ -213,8 +214,7 @@ function previewOf(sheet: Sheet, rows: RowFeatures[]): SheetPreview {
 }
 
 function areRaggedPhrases(rows: RowFeatures[]): boolean {
-  const counts = new Map<number, number>();
-  for (const { cells } of rows) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
+  const counts = countsOf(rows.map(({ cells }) => cells.length));
   const cells = rows.flatMap((row) => row.cells);
   const phrases = cells.filter((cell) => cell.trim().includes(' '));
   return Math.max(...counts.values()) <= rows.length / 2 && phrases.length > cells.length / 2;

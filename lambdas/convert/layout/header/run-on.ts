@@ -8,6 +8,7 @@ import { columnsOf } from '../row-features.ts';
 import { anyOf, JOINING_WORDS } from '../vocabulary.ts';
 import { opensDownwards } from './lines.ts';
 import type { Span, Tier } from './tier.ts';
+import { countsOf } from '../../lists.ts';
 
 interface Candidate {
   span: Span;
@@ -80,12 +81,6 @@ interface Context {
   shape: DataShape;
 }
 
-function countsOf(keys: string[]): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
-  return counts;
-}
-
 function decideTier(context: Context, isOverWrapped: boolean): void {
   const { tier, keys, counts, shape } = context;
   const runs = runsOf(context);
@@ -110,7 +105,7 @@ function decideTier(context: Context, isOverWrapped: boolean): void {
   tier.spans = runs.flatMap((span, index) => {
     const word = (at: number): Span => ({ ...span, at, left: at, right: at, sign: 'own_column' });
     if (span.sign === 'runs_on')
-      return verdictOn(span) === 'word' ? word(span.left) : withoutStrangers(span, runs[index - 1], context);
+      return verdictOn(span) === 'word' ? word(span.left) : withoutExtraColumns(span, runs[index - 1], context);
     // A row that names every column's group leaves no gaps. `OTHER, OTHER` among gaps or wrapped names are two words.
     // So is a row's only text, if every name below goes on in lower case: as a group it would tell no columns apart.
     const mayBeWords = hasGaps || (goesOn(span) && (hasOneText || alone.some(goesOn)));
@@ -164,7 +159,7 @@ function lastColumn(span: Span, next: number, { tier: { below }, keys, counts, e
 }
 
 /** After `Men: Young, Old` and `Women: Young, Old`, a further column such as `Total` belongs to neither. */
-function withoutStrangers(
+function withoutExtraColumns(
   span: Span,
   before: Span | undefined,
   { tier: { below }, lower, keys, counts }: Context,
@@ -172,12 +167,12 @@ function withoutStrangers(
   const named = (each: Span): number[] => columnsOf(each).filter((at) => below[at]);
   const [pattern, own] = [before ? named(before).map((at) => keys[at]) : [], named(span)];
   const extra = own.slice(pattern.length);
-  const isStranger = (at: number): boolean =>
+  const isOutsideGroups = (at: number): boolean =>
     !isCode(below[at] ?? '') && (counts.get(keys[at] ?? '') === 1 || keys[at] === pattern.at(-1));
   // Columns of which only the first has a text in the next row are a further group of that row.
   const isSubgroup = new Set(extra.map((at) => Boolean(lower?.row.cells[at]))).size > 1;
   const repeatsPattern = pattern.length > 1 && pattern.every((key, at) => key === keys[own[at] ?? -1]);
-  return repeatsPattern && extra.every(isStranger) && !isSubgroup
+  return repeatsPattern && extra.every(isOutsideGroups) && !isSubgroup
     ? { ...span, right: own[pattern.length - 1] ?? span.right }
     : span;
 }
