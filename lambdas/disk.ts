@@ -15,6 +15,8 @@ import {
 import { Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 
+export type Chunks = AsyncIterable<Uint8Array>;
+
 /** For `createReadStream`. */
 export const LARGE_READS = { highWaterMark: 512 * 1024 };
 

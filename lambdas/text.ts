@@ -60,5 +60,8 @@ export function formatBytes(bytes: number): string {
   return `${Number((bytes / 1000 ** power).toFixed(1))} ${['B', 'KB', 'MB', 'GB'][power]}`;
 }
 
-/** A copy. V8 keeps the whole of a string alive for as long as a slice of 13 characters or more lives. */
-export const detached = (text: string): string => (text.length < 13 ? text : Buffer.from(text).toString());
+/** A copy of a text, or of plain data, that shares no string with it. */
+export const copied = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
+
+/** V8 keeps the whole of a string alive for as long as a slice of 13 characters or more lives. */
+export const detached = (text: string): string => (text.length < 13 ? text : copied(text));

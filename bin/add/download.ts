@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { downloadName, requireWholeFile } from '../../lambdas/http/status.ts';
 import { type LocalFile, spool } from '../../lambdas/lake/files.ts';
-import { bytes } from '../../lambdas/manifest/fields.ts';
 import type { Reply } from '../../lambdas/sources/api/reply.ts';
+import { downloadLimit } from '../../lambdas/sources/transfer.ts';
 import { type Visit, visiting } from './visit.ts';
 
 export interface Download {
@@ -12,9 +12,9 @@ export interface Download {
 
 /** Gets the entry's address to the disk, or a link that the page at that address has. */
 export function download(visit: Visit, link?: string): Promise<Download> {
-  const { dataset_url, max_download_size: size } = visit.entry;
+  const { dataset_url } = visit.entry;
   const [own, url] = [new URL(dataset_url), new URL(link ?? dataset_url)];
-  const limit = { bytes: bytes(size), description: `the max_download_size of ${size}` };
+  const limit = downloadLimit(visit.entry);
   return visiting(visit, async (client, credentials) => {
     const { value } = await client.send(
       { url, method: 'GET', headers: {} },

@@ -53,3 +53,12 @@ export const pastableFlags = ({ manifest, store, stack }: TargetOptions): string
       ? { manifest: existsSync(manifest) ? resolve(manifest) : manifest, store: resolve(store) }
       : { ...DEFAULTS, stack },
   );
+
+export const mirrorOption = (note = ''): Option =>
+  new Option(
+    '--mirror <origin=origin>',
+    `ask the second origin in place of the first; may be repeated${note}`,
+  ).argParser(repeatable);
+
+export const SHEET_HELP =
+  'the worksheet, or the table of a web page or a PDF, to read (default: the only one that holds data)';

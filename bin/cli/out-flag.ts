@@ -1,5 +1,6 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { NOTES_FOLDER, PENDING_FOLDER } from '../../lambdas/adapters/local/own-folders.ts';
 import { configError } from '../../lambdas/errors.ts';
 import { STORE_FOLDERS } from '../../lambdas/lake/keys.ts';
 import { DEFAULTS } from './options.ts';
@@ -22,14 +23,14 @@ export async function checkOut({
   }
   for (let path = realPath(resolve(out)); dirname(path) !== path; path = dirname(path)) {
     const folder = dirname(path);
-    const isStore = isSameFile(folder, store ?? DEFAULTS.store) || existsSync(join(folder, '.pending'));
+    const isStore = isSameFile(folder, store ?? DEFAULTS.store) || existsSync(join(folder, PENDING_FOLDER));
     if (isStore && OWN_FOLDERS.includes(basename(path).toLowerCase()))
       throw configError('bad_option', `--out lies in the store ${folder}, among its own files. Choose another folder.`);
   }
 }
 
 /** Beside these, a store's folder may hold anything: with `--store .` it is the working folder. */
-const OWN_FOLDERS = [...STORE_FOLDERS, '.pending', '.copies'];
+const OWN_FOLDERS = [...STORE_FOLDERS, PENDING_FOLDER, NOTES_FOLDER];
 
 export function refuseOverwrite(out: string, what: string, input: string): void {
   if (isSameFile(out, input)) throw overwrites(what);

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { AddOptions } from '../add/options.ts';
-import { manifestOption, repeatable } from '../cli/options.ts';
+import { manifestOption, mirrorOption, repeatable, SHEET_HELP } from '../cli/options.ts';
 import { withTableFlags } from '../cli/table-flags.ts';
 
 export function addAddCommand(program: Command): void {
@@ -18,10 +18,7 @@ export function addAddCommand(program: Command): void {
     .addOption(manifestOption())
     .option('--source-name <name>', "the entry's source_name (default: from the host)")
     .option('--dataset-name <name>', "the entry's dataset_name (default: from the path)")
-    .option(
-      '--sheet <name>',
-      'the worksheet, or the table of a web page or a PDF, to read (default: the only one that holds data)',
-    )
+    .option('--sheet <name>', SHEET_HELP)
     .option('--block <title>', 'one of several tables in a sheet, by title or number')
     .option('--member <name>', 'the file to read in a ZIP; * stands for any text');
   withTableFlags(command)
@@ -31,7 +28,7 @@ export function addAddCommand(program: Command): void {
     .option('--primary-key <column>', 'a column of the key, instead of the likely one; may be repeated', repeatable)
     .option('--no-tidy', 'keep the names, the shape and the spelling of the source')
     .option('--secret <name>', "the environment variable for the API's key")
-    .option('--mirror <origin=origin>', 'ask the second origin in place of the first; may be repeated', repeatable)
+    .addOption(mirrorOption())
     .action(async (urls: string[], options: AddOptions) => {
       const { addSource } = await import('../add/add-source.ts');
       await addSource(urls, options);

@@ -8,7 +8,7 @@ import type { TableSettings } from '../../lambdas/table/declarations.ts';
 import { counted, excerpt } from '../../lambdas/text.ts';
 import { requireFile } from '../library/files.ts';
 import { flagOf, settingsFrom, type TableFlags, withTableFlags } from '../cli/table-flags.ts';
-import { jsonOption, manifestOption, repeatable } from '../cli/options.ts';
+import { jsonOption, manifestOption, repeatable, SHEET_HELP } from '../cli/options.ts';
 import { refuseOverwrite } from '../cli/out-flag.ts';
 import { printJson, writeResult } from '../cli/output.ts';
 import type { ConvertOptions, Settings } from '../library/convert.ts';
@@ -40,11 +40,7 @@ export function addConvertCommand(program: Command): void {
       'text, a workbook, HTML, PDF, JSON, XML, a cube, dBASE, Parquet, SAS, Stata or SPSS, alone or in ZIP or gzip',
     )
     .argument('[parts...]', 'with --entry, the other files of a download that has several')
-    .option(
-      '--sheet <name>',
-      'the worksheet, or the table of a web page or a PDF, to read (default: the only one that holds data)',
-      repeatable,
-    )
+    .option('--sheet <name>', SHEET_HELP, repeatable)
     .option('--block <title>', 'one of several tables in a sheet, by title or number', repeatable)
     .option(
       '--member <name>',

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { jsonOption, repeatable, withTargetOptions } from '../cli/options.ts';
+import { jsonOption, mirrorOption, withTargetOptions } from '../cli/options.ts';
 import type { PlanOptions } from '../plan/show.ts';
 
 export function addPlanCommand(program: Command): void {
@@ -11,7 +11,7 @@ export function addPlanCommand(program: Command): void {
     .option('--restart', 'show what run --restart would do')
     .option('--keep-history', 'show what run --keep-history would do')
     .option('--now <time>', 'take this as the present')
-    .option('--mirror <origin=origin>', 'with --fetch, ask the second origin in place of the first', repeatable)
+    .addOption(mirrorOption(' (with --fetch)'))
     .addOption(
       new Option('--markdown', "print the plan as a pull request's comment, without cell values").conflicts('json'),
     )

@@ -1,7 +1,7 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import type { Input } from '../../lambdas/workflow/input.ts';
 import type { ExecuteOptions } from '../cli/execute.ts';
-import { jsonOption, nowOption, repeatable, withTargetOptions } from '../cli/options.ts';
+import { jsonOption, mirrorOption, nowOption, repeatable, withTargetOptions } from '../cli/options.ts';
 
 // The commands that start a run.
 
@@ -16,8 +16,6 @@ interface RunOptions extends ExecuteOptions {
   maxAttempts?: number;
   retryBudget?: string;
 }
-
-const MIRROR_HELP = 'ask the second origin in place of the first; may be repeated (local runs only)';
 
 export function addRunCommand(program: Command): void {
   withTargetOptions(program.command('run'))
@@ -34,7 +32,7 @@ export function addRunCommand(program: Command): void {
     .option('--max-attempts <n>', 'attempts per request, instead of retry.max_attempts', Number)
     .option('--retry-budget <duration>', 'time to spend on retries, instead of retry.budget')
     .addOption(nowOption())
-    .addOption(new Option('--mirror <origin=origin>', MIRROR_HELP).argParser(repeatable).conflicts('stack'))
+    .addOption(mirrorOption(' (local runs only)').conflicts('stack'))
     .addOption(jsonOption())
     .action(async (datasets: string[], options: RunOptions) => {
       const { execute } = await import('../cli/execute.ts');

@@ -3,7 +3,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
-import { PENDING_FOLDER } from '../../lambdas/adapters/local/folder-store.ts';
+import { PENDING_FOLDER } from '../../lambdas/adapters/local/own-folders.ts';
 import { isRunning } from '../../lambdas/adapters/local/sweep.ts';
 import { ignoring } from '../../lambdas/ignoring.ts';
 import { removedOnExit } from '../../lambdas/scratch.ts';

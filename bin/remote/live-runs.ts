@@ -9,7 +9,7 @@ import { z } from 'zod';
 import { EXECUTION_DAYS } from '../../infra/outputs.ts';
 import { DAY } from '../../lambdas/clock.ts';
 import type { Inventory } from '../../lambdas/lake/inventory.ts';
-import { keys, startOfRun } from '../../lambdas/lake/keys.ts';
+import { keys, laterExecutionsOf, startOfRun } from '../../lambdas/lake/keys.ts';
 import type { ObjectStore } from '../../lambdas/lake/storage.ts';
 import { findRecord } from '../../lambdas/lake/records.ts';
 import { newRunId } from '../../lambdas/steps/plan.ts';
@@ -23,7 +23,7 @@ const errorsSchema = z.object({ datasets: z.array(errorSchema.extend({ batches: 
 
 /** A run's first execution gives its ID the random part, and the later ones are named after it. */
 const isOfRun = ({ name = '', executionArn }: ExecutionListItem, runId: string): boolean =>
-  name.startsWith(`${runId}-part-`) || runId.split('-')[1] === newRunId(0, executionArn).split('-')[1];
+  name.startsWith(laterExecutionsOf(runId)) || runId.split('-')[1] === newRunId(0, executionArn).split('-')[1];
 
 export async function liveRunsOf(
   client: SFNClient,

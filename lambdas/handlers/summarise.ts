@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { laterExecutionsOf } from '../lake/keys.ts';
 import { readSummary, summarise, type Summarised } from '../steps/summarise.ts';
 import { alerts } from './shared/alerts.ts';
 import { invoke, type LambdaContext } from './shared/invocation.ts';
@@ -13,6 +14,8 @@ export async function handler(event: unknown, context: LambdaContext): Promise<R
   return invoke({ step: 'summarise', run_id }, context, async (services) => {
     const summarised = await summarise({ run_id, execution }, services);
     if (summarised.failed) await alerts.runEnded(run_id, (await readSummary(services.objects, run_id)).datasets);
-    return summarised.continuation ? { ...summarised, next_execution: `${run_id}-part-${execution + 1}` } : summarised;
+    return summarised.continuation
+      ? { ...summarised, next_execution: `${laterExecutionsOf(run_id)}${execution + 1}` }
+      : summarised;
   });
 }

@@ -1,4 +1,5 @@
 // Finds secrets in text and in bytes, however a server has spelt them. Bytes are read as Latin-1, one for one.
+import type { Chunks } from '../disk.ts';
 import { configError } from '../errors.ts';
 import { isOrdinary, MIN_UNMISTAKABLE_LENGTH } from './secret-shapes.ts';
 
@@ -13,8 +14,6 @@ const HTML_NAMES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '
 /** What stands before an echo of the request, as in `key=` or `"token": "`. A field that is named `key` may be data. */
 const LABEL = /(?:key(?:=|%3D)|(?:api[-_]?key|token|secret|password|authorization|bearer)(?:%3D|[\\"'\s=:]{1,6}))$/i;
 const LABEL_LENGTH = 40;
-
-type Chunks = AsyncIterable<Uint8Array>;
 
 /** Secrets as they are plain, URL-encoded, JSON-escaped or HTML-escaped, in any mix, and in UTF-16. */
 export class SecretSearch {

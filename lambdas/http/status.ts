@@ -73,6 +73,9 @@ export async function requireWholeFile(response: HttpResponse, redactor: Redacto
 /** Java servers write the session's cookie into the path. */
 export const withoutSession = (path: string): string => path.replace(/;jsessionid=[^/]*/gi, '');
 
+/** Whether a query's `name=value` carries a session's ID. */
+export const isSessionParameter = (pair: string): boolean => /^(\w*sess(ion)?(_?id)?|sid|cfid|cftoken)=/i.test(pair);
+
 /** What a browser would call the download. */
 export function downloadName({ headers, url }: HttpResponse): string {
   const inPath = withoutSession(url.pathname).split('/').findLast(Boolean) ?? 'download';

@@ -10,6 +10,9 @@ export interface BatchRef {
 /** The run that made a batch. What follows a dot only keeps the keys of one run's batches apart. */
 export const runOf = ({ run_id }: { run_id: string }): string => run_id.split('.')[0] ?? run_id;
 
+/** How the names of a long run's later executions start. Each ends in its number. */
+export const laterExecutionsOf = (runId: string): string => `${runId}-part-`;
+
 /** When a run started, by its ID, or NaN for a name that is no run's. */
 export const startOfRun = (runId: string): number =>
   Date.parse(

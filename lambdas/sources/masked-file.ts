@@ -8,7 +8,7 @@ import { listZip } from '../convert/containers/zip.ts';
 import { LIMITS } from '../convert/limits.ts';
 import { startOf } from '../convert/readers/declared-text.ts';
 import { runReader } from '../convert/readers/run-reader.ts';
-import { readFromDisk } from '../disk.ts';
+import { type Chunks, readFromDisk } from '../disk.ts';
 import { codeOf, isInputError, messageOf, sourceError } from '../errors.ts';
 import { Retryable } from '../http/messages.ts';
 import type { Redactor } from '../http/redaction.ts';
@@ -18,8 +18,6 @@ import type { Entry } from '../manifest/entry-schema.ts';
 import { isBuiltIn } from '../plugins/registry.ts';
 import { withScratch } from '../scratch.ts';
 import { sniffBytes } from '../verdict/sniff.ts';
-
-type Chunks = AsyncIterable<Uint8Array>;
 
 /** The download, or a file inside it. */
 interface Layer {

@@ -13,7 +13,7 @@ import { type Receipt, receiptFor } from '../lake/receipts.ts';
 import { encodeRecord, findRecord } from '../lake/records.ts';
 import { hasTextPages } from '../manifest/api-schema.ts';
 import type { Entry } from '../manifest/entry-schema.ts';
-import { bytes, placeholdersIn } from '../manifest/fields.ts';
+import { placeholdersIn } from '../manifest/fields.ts';
 import { withScratch } from '../scratch.ts';
 import { excerpt } from '../text.ts';
 import { countsIn, signOfMore } from '../verdict/fields.ts';
@@ -25,6 +25,7 @@ import { askingForMore } from './api/request.ts';
 import { cellsOf, isComment } from './api/text-pages.ts';
 import { listingPageOf, requestFor, sendFor } from './file-request.ts';
 import type { FetchTask, Source } from './source.ts';
+import { downloadLimit } from './transfer.ts';
 
 /** The download is stored, and this many of its files have been found whole. */
 const progressSchema = z.object({ whole_files: z.number() });
@@ -99,7 +100,7 @@ async function showsMore(
   const templates = JSON.stringify([entry.request?.headers, entry.request?.body]);
   if (placeholdersIn(templates).some((name) => name !== 'release')) return false;
   const request = askingForMore({ ...requestFor(entry, url, batch.source_release_id), url: new URL(url) }, larger);
-  const limit = { bytes: bytes(entry.max_download_size), description: 'the max_download_size' };
+  const limit = downloadLimit(entry);
   const foundOn = listingPageOf(entry);
   return withScratch(async (scratch) => {
     const path = join(scratch, 'larger');

@@ -1,12 +1,10 @@
 import { createCipheriv, createHash, hash } from 'node:crypto';
 import { createReadStream, existsSync, renameSync, rmSync } from 'node:fs';
-import { readFromDisk, writeToDisk } from '../disk.ts';
+import { type Chunks, readFromDisk, writeToDisk } from '../disk.ts';
 import { Retryable } from '../http/messages.ts';
 import { type FileRef, type LocalFile, spool } from '../lake/files.ts';
 import { sealed } from '../lake/sealed-files.ts';
 import type { ObjectStore } from '../lake/storage.ts';
-
-type Chunks = AsyncIterable<Uint8Array>;
 
 export interface PieceStore {
   objects: ObjectStore;

@@ -1,4 +1,5 @@
 // The first differences between two tables. `diff` lists them all.
+import { addTo } from '../../../lambdas/convert/lists.ts';
 import type { ObjectStore } from '../../../lambdas/lake/storage.ts';
 import { withScratch } from '../../../lambdas/scratch.ts';
 import { comparisonOf, listChanges, type RowChange } from '../../../lambdas/table/duckdb/compare.ts';
@@ -71,7 +72,7 @@ function unmatched(before: string[][], after: string[][]): Unmatched {
   const waiting = new Map<string, string[][]>();
   for (const row of before) {
     const id = JSON.stringify(row);
-    if (!waiting.get(id)?.push(row)) waiting.set(id, [row]);
+    addTo(waiting, id, row);
   }
   const come = after.filter((row) => !waiting.get(JSON.stringify(row))?.pop());
   return [[...waiting.values()].flat(), come];

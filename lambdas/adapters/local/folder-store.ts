@@ -12,12 +12,7 @@ import { sealedHash } from '../../lake/sealed-files.ts';
 import type { ObjectBody, RangeStore, StoredObject } from '../../lake/storage.ts';
 import { removedOnExit } from '../../scratch.ts';
 import { Flusher, isFlushedAtOnce } from './flush.ts';
-
-/** Files being written. It is inside the store, since a link or a rename cannot cross file systems. */
-export const PENDING_FOLDER = '.pending';
-
-/** For each key that `keepCopy` wrote, a note of what it holds. A copy without its note is only made again. */
-const NOTES_FOLDER = '.copies';
+import { NOTES_FOLDER, PENDING_FOLDER } from './own-folders.ts';
 
 /**
  * A folder with S3's guarantees, between processes and under `kill -9`: a write goes to a pending file, which is linked

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DAY } from '../../clock.ts';
 import { codeOf } from '../../errors.ts';
-import { PENDING_FOLDER } from './folder-store.ts';
+import { PENDING_FOLDER } from './own-folders.ts';
 
 const MAX_STAGING_AGE = 7 * DAY;
 

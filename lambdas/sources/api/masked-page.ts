@@ -5,7 +5,7 @@ import { jsonText } from '../../convert/readers/json/values.ts';
 import { LandfallError } from '../../errors.ts';
 import type { Redactor } from '../../http/redaction.ts';
 import { withoutParameters } from '../../http/redirects.ts';
-import { withoutSession } from '../../http/status.ts';
+import { isSessionParameter, withoutSession } from '../../http/status.ts';
 import { digestChunks, spool } from '../../lake/files.ts';
 import { withScratch } from '../../scratch.ts';
 import { sniffBytes } from '../../verdict/sniff.ts';
@@ -65,7 +65,7 @@ function leadsAlike(served: Reading, masked: ReadPage['reading']): masked is Rea
 
 /** A link does without the session's ID, since the cookie goes with every request. */
 function withoutSessionId({ origin, pathname, search }: URL): string {
-  const query = withoutParameters(search, (pair) => /^(\w*sess(ion)?(_?id)?|sid|cfid|cftoken)=/i.test(pair));
+  const query = withoutParameters(search, isSessionParameter);
   return `${origin}${withoutSession(pathname)}?${query}`;
 }
 

@@ -4,7 +4,7 @@ import type { HttpClient, SendOptions } from '../../http/client.ts';
 import { type HttpResponse, Progressed, Retryable } from '../../http/messages.ts';
 import { MASK } from '../../http/redaction.ts';
 import { linkTarget, withoutParameters } from '../../http/redirects.ts';
-import { requireWholeFile, withoutSession } from '../../http/status.ts';
+import { isSessionParameter, requireWholeFile, withoutSession } from '../../http/status.ts';
 import { isS3Host } from '../../s3-addresses.ts';
 import { type Listing, listingIn } from './links.ts';
 
@@ -79,8 +79,7 @@ function withoutSecrets(link: string, { redactor, hasCookies }: HttpClient): str
   const url = link.includes(MASK) ? linkTarget(link, new URL(link), redactor) : new URL(link);
   if (!hasCookies) return url.href;
   url.pathname = withoutSession(url.pathname);
-  const isSession = (pair: string): boolean =>
-    /^(\w*sess(ion)?_?id|sid|cfid|cftoken)=/i.test(pair) && redactor.account(pair) !== pair;
+  const isSession = (pair: string): boolean => isSessionParameter(pair) && redactor.account(pair) !== pair;
   if (url.search.slice(1).split('&').some(isSession)) url.search = withoutParameters(url.search, isSession);
   return url.href;
 }

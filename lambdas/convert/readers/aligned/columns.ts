@@ -13,7 +13,7 @@ import {
   textIn,
   type Word,
 } from './lines.ts';
-import { highMedian } from '../../lists.ts';
+import { firstWhere, highMedian } from '../../lists.ts';
 
 export interface Column extends Span {
   isNumeric: boolean;
@@ -123,15 +123,7 @@ function spansWhere(length: number, isUsed: (at: number) => boolean): Span[] {
 }
 
 /** The index of the first of these ordered spans that ends after a position. */
-function firstAfter(spans: Span[], position: number): number {
-  let [low, high] = [0, spans.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((spans[middle]?.end ?? 0) > position) high = middle;
-    else low = middle + 1;
-  }
-  return low;
-}
+const firstAfter = (spans: Span[], position: number): number => firstWhere(spans, ({ end }) => end > position);
 
 /** The range of the ordered `spans` that a span touches. It is empty if `from` equals `to`. */
 export function touched(span: Span, spans: Span[]): { from: number; to: number } {

@@ -133,8 +133,7 @@ export class JsonStream extends Parser {
     const { at: start, text, hasEnded } = this;
     try {
       const value = this.value();
-      // Half of a surrogate pair would not survive the copy, and a string with such an escape is no slice.
-      if (typeof value === 'string') return value.isWellFormed() ? detached(value) : value;
+      if (typeof value === 'string') return detached(value);
       if (!(value instanceof LosslessNumber)) return value;
       if (hasEnded || this.at < text.length) return Object.assign(value, { value: detached(value.value) });
     } catch (error) {

@@ -1,6 +1,6 @@
 // The cases of an SPSS system file, out of their compression.
 import { inflateSync } from 'node:zlib';
-import { piecesOf } from '../../../disk.ts';
+import { type Chunks, piecesOf } from '../../../disk.ts';
 import { checkExpansion, checkLimit } from '../../limits.ts';
 import type { ReadSettings } from '../reader.ts';
 import { bytesAt } from './cases.ts';
@@ -8,8 +8,6 @@ import type { Cursor } from './cursor.ts';
 import { SLOT, type SpssDictionary } from './spss-dictionary.ts';
 
 const [NONE, BYTECODE, ZLIB] = [0, 1, 2];
-
-type Chunks = AsyncIterable<Uint8Array>;
 
 /** `file` is at the end of the dictionary. */
 export function spssData(path: string, file: Cursor, dictionary: SpssDictionary, settings: ReadSettings): () => Chunks {

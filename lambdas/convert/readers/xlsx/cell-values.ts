@@ -1,4 +1,5 @@
 // What a cell's stored value means: shared strings, rich text and the other cell types.
+import { copied } from '../../../text.ts';
 import type { ZipMember } from '../../containers/zip.ts';
 import { checkLimit } from '../../limits.ts';
 import type { Font, Run } from '../cell.ts';
@@ -78,15 +79,13 @@ export class RichText {
   }
 }
 
-/** V8 keeps a slice as a pointer into its chunk of XML. A copy frees that chunk, and is quicker to write out. */
-const copied = <Text>(text: Text): Text => JSON.parse(JSON.stringify(text)) as Text;
-
 export async function readSharedStrings(member: ZipMember | undefined): Promise<Lookups['strings']> {
   const strings: Lookups['strings'] = [];
   if (!member) return strings;
   const rich = new RichText();
   await eachTag(member, (xml) => {
     if (xml.name !== 'si') rich.visit(xml);
+    // V8 keeps a slice as a pointer into its chunk of XML. A copy frees that chunk, and is quicker to write out.
     else if (xml.closes) checkLimit('sharedStrings', strings.push(copied(rich.take())), 'The workbook');
   });
   return strings;
