@@ -13,7 +13,10 @@ export const addingOverrides = ({ overrides = [] }: Overridable, added: Override
   overrides: [...overrides, ...added],
 });
 
-/** A fix that makes a column text must also take its number_format out of the overrides, or the manifest is invalid. */
+/**
+ * A fix must leave the overrides valid. One that makes a column text takes its number_format out of them, and one that
+ * sets first_year unsets it where an override's format has four digits.
+ */
 export function withOverridesMended(fix: Fix, { columns, overrides = [] }: Entry): Fix {
   if (!('setting' in fix) || !fix.setting.columns || 'overrides' in fix.setting) return fix;
   const fixed = fieldsOf(overlay(columns, fix.setting.columns));
@@ -33,8 +36,12 @@ export function withOverridesMended(fix: Fix, { columns, overrides = [] }: Entry
 /** An override's declaration of a column, without the fields that are refused beside the entry's. */
 function fieldsThatFit(declaration: unknown, own: unknown): unknown {
   const { error } = columnDeclarationSchema.safeParse(overlay(declaration, own));
-  const refused = error?.issues.map(({ path }) => String(path[0])).find((field) => fieldsOf(own)[field]);
-  if (refused === undefined) return own;
+  const fields = error?.issues.map(({ path }) => String(path[0])) ?? [];
+  const refused = fields.find((field) => fieldsOf(own)[field]);
+  if (refused === undefined) {
+    const inherited = fields.find((field) => fieldsOf(declaration)[field] && !(field in fieldsOf(own)));
+    return inherited === undefined ? own : fieldsThatFit(declaration, { ...fieldsOf(own), [inherited]: null });
+  }
   const { [refused]: _, ...rest } = fieldsOf(own);
   return fieldsThatFit(declaration, rest);
 }

@@ -217,13 +217,19 @@ export async function* ageCrosstab(product: Product, seed: number): AsyncGenerat
   const site = await openSite();
   let [source, changes] = [newTable(seed), [] as Change<Table>[]];
   const path = `/${fileNameOf(source)}`;
+  const served: Buffer[] = [];
   try {
     for (let number = 0; number <= RELEASES; number++) {
-      site.files.set(path, await renderCrosstab(source));
+      const file = await renderCrosstab(source);
+      site.files.set(path, file);
+      // A file that comes back is its old release, which has its own override if it needed one.
+      const isBack = served.some((earlier) => earlier.equals(file));
+      served.push(file);
       const outcome = await (number === 0 ? keeper.begin(site.origin + path, source) : keeper.land(source));
       // test/crosstab counts the first files that are refused.
       if (number === 0 && outcome.refusal) return;
-      if (changes.some(({ harm }) => harm === 'harmful') && !isFailure(outcome) && outcome.cause !== 'layout_changed')
+      const isNoticed = outcome.cause === 'layout_changed' || (isBack && outcome.refusal);
+      if (changes.some(({ harm }) => harm === 'harmful') && !isFailure(outcome) && !isNoticed)
         Object.assign(outcome, { result: 'silently wrong', cause: 'another depth is not layout_changed' });
       yield { seed, number, changes, source, manifest: keeper.manifest, ...outcome };
       if (isFailure(outcome)) return;

@@ -169,6 +169,26 @@ describe('the header', () => {
     expect(csv).toContain('\nAsh,2023,Term fixed,51\nAsh,2023,Term open,17\n');
   });
 
+  test('does not take in a grand total above a column of years', async () => {
+    const rows = [
+      '2019,Ash,"248,5","485,0"',
+      '2019,Elm,"183,9","416,5"',
+      '2020,Ash,"217,3","436,3"',
+      '2020,Elm,"404,5","78,6"',
+    ];
+    const { table } = await convert(lines(',,Jobs,Hours', 'Total,,"1054,2","1416,4"', ...rows));
+    expect(table.slice(0, 2).map((row) => row.slice(2))).toEqual([
+      ['Jobs', 'Hours'],
+      ['1054,2', '1416,4'],
+    ]);
+  });
+
+  test('keeps a centred headnote out of the middle name', async () => {
+    const header = ['Town,Jobs,Hours,Vacancies', ',,[Numbers in thousands],'];
+    const { csv } = await tidy(lines(...header, 'Ash,51,17,80', 'Elm,62,19,75'), { rows: ['town'] });
+    expect(csv).toMatch(/^town,Jobs,Hours,Vacancies\n/);
+  });
+
   test('does not take in a first row whose figures all look like years', async () => {
     const header = [',2023,,2024,', 'Town,Jobs,Hours,Jobs,Hours', 'Ash,1806,2097,1823,2103'];
     const text = lines(...header, 'Elm,238,398,248,404', 'Fir,164,475,160,489', 'Oak,605,218,606,196');

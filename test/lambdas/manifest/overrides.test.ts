@@ -108,3 +108,13 @@ test('a fix that makes a column text takes the reading of its figures out of the
     overrides: [{ when: { release: 2023 }, encoding: 'latin1', columns: { pay: { null_markers: ['x'] } } }],
   });
 });
+
+test('a fix that sets first_year unsets it where an override has years of four digits', async () => {
+  const overrides = [{ when: { release: 2022 }, columns: { day: { format: 'dd/MM/yyyy' } } }];
+  const { site, lake } = await changingFile({ columns: { day: { type: 'date', format: 'dd-MMM-yy' } }, overrides });
+  site.body = 'town,day\nAsh,06-Mar-04\nElm,14-Feb-55\n';
+  const { error } = await lake.run();
+  expect(error.fixes[0].setting.overrides).toEqual([
+    { when: { release: 2022 }, columns: { day: { format: 'dd/MM/yyyy', first_year: null } } },
+  ]);
+});

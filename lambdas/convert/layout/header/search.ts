@@ -6,6 +6,7 @@ import type { Grid, Merge } from '../../readers/grid.ts';
 import { lowerHeaderIn, SecondTable } from '../body/second-table.ts';
 import { isPeriod, saysUnit, wordCount } from '../cell-kinds.ts';
 import { DataShape } from '../data-shape.ts';
+import { saysTotal } from '../label-words.ts';
 import { isHeader, type Judged, type Rule, rule } from '../layout.ts';
 import { cellsIn, isComment, quoted, type RowFeatures, rowsBelow, stepsOf, textOf } from '../row-features.ts';
 import { captionRule } from './captions.ts';
@@ -158,7 +159,9 @@ function namesAbove(data: RowFeatures, above: RowFeatures[]): RowFeatures | unde
 
 /** Whether a row has the same kinds of value as the rows below. An even scale, such as ages, is a header. */
 function looksLikeData(row: RowFeatures, { valueColumns, rows }: DataShape): boolean {
-  const columns = row.filled.filter((at) => valueColumns.has(at) && row.kinds[at] !== 'marker');
+  // The grand total of all years says "Total" where the rows below give a year.
+  const isTotal = (at: number): boolean => valueColumns.get(at) === 'year' && saysTotal(row.cells[at] ?? '') === 'only';
+  const columns = row.filled.filter((at) => valueColumns.has(at) && row.kinds[at] !== 'marker' && !isTotal(at));
   const isAlike = (at: number): boolean =>
     row.kinds[at] === valueColumns.get(at) || (row.hasNumbers && row.kinds[at] === 'year');
   const isScale = (other: RowFeatures): boolean => {

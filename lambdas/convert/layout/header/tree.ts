@@ -92,13 +92,17 @@ function wrapTest(
   };
 }
 
+/** It speaks of all the figures, as "[Numbers in thousands]" does. */
+const HEADNOTE = /^[[(]?(?:all \w+|numbers|figures|amounts|data)(?: are)? in /i;
+
 /** A unit that is written once is that of all the values, or of all the periods up to the next unit. */
 function widened({ spans, holds, isCommon }: Branching, paths: Heading[][], { measures }: DataShape): Span[] {
   const isUnderPeriod = (at: number): boolean => paths[at]?.some(({ text }) => isPeriod(text)) ?? false;
   return spans.map((span, index): Span => {
     let { left, right } = span;
     const isCentred = measures.length > 2 && measures[(measures.length - 1) >> 1] === span.at;
-    const isLoneUnit = spans.length === 1 && isCentred && mentionsUnit(span.text) && measures.every(isUnderPeriod);
+    const isForAll = measures.every(isUnderPeriod) || HEADNOTE.test(span.text);
+    const isLoneUnit = spans.length === 1 && isCentred && mentionsUnit(span.text) && isForAll;
     if (isCommon || isLoneUnit)
       [left, right] = [measures[0] ?? left, Math.min(measures.at(-1) ?? right, paths.length - 1)];
     const runsOn = (): boolean =>
