@@ -183,6 +183,12 @@ describe('the header', () => {
     ]);
   });
 
+  test('is not a total that looks like years, under a unit and a section', async () => {
+    const top = ['Town,2021,2022,2023,2024', ',Thousands,,,', 'North:,,,,', 'Total,2072,2010,1903,1938'];
+    const text = lines(...top, 'Farms:,,,,', 'Ash,498,488,414,497', 'Elm,639,614,657,638', 'Fir,935,908,832,803');
+    expect((await convert(text)).table[0][1]).toMatch(/^2021/);
+  });
+
   test('keeps a centred headnote out of the middle name', async () => {
     const header = ['Town,Jobs,Hours,Vacancies', ',,[Numbers in thousands],'];
     const { csv } = await tidy(lines(...header, 'Ash,51,17,80', 'Elm,62,19,75'), { rows: ['town'] });
@@ -283,4 +289,12 @@ test('a year that keeps its heading and loses its figures is refused, but one ma
   expect(JSON.stringify(await lake.run())).toMatch(/for 2022 was filled in release \w+, and is now all empty/);
   site.body = file([2022, 2023, 2024, 2025], 2025);
   expect(await lake.run()).toMatchObject({ status: 'published' });
+});
+
+test('a plain heading among headings with colons is a section if its own total ends it', async () => {
+  const farms = ['Farms:,,', 'Ash,1,2', 'Elm,3,4', 'Total farms,4,6'];
+  const mines = ['Mines,,', 'Fir,5,6', 'Oak,7,9', 'Total mines,12,15'];
+  const shops = ['Shops:,,', 'Yew,2,2', 'Box,9,1', 'Total shops,11,3'];
+  const text = lines('Town,2023,2024', ...farms, ...mines, ...shops);
+  expect(await paths(text, ['sector', 'town'])).toContain('Mines/Fir');
 });

@@ -1,4 +1,5 @@
 // A row without figures may head a section, be the parent of the rows that are indented under it, or just lack data.
+import { isTotalOf } from '../../layout/label-words.ts';
 import type { Label, Line } from './lines.ts';
 
 /** Where a label stands. It is inside the last one that has a smaller column or indent, or a greater weight. */
@@ -86,6 +87,7 @@ export function sectionsIn(lines: Line[], arePlain: boolean, parentsClose: boole
   const isPlain = isPlainAmong(lines);
   const dataLabels = new Set(lines.flatMap(({ label, amounts }) => (amounts ? label.text : [])));
   const found = new Set(candidates.filter((line) => !isPlain(line) || (arePlain && !dataLabels.has(line.label.text))));
+  for (const line of candidates) if (!found.has(line) && endsInOwnTotal(line, lines)) found.add(line);
   // A bold heading is a section like the others, even if its own rows happen to be indented.
   const boldLooks = new Set([...found].filter((line) => line.label.isBold && !isPlain(line)).map(lookOf));
   const isOverData = new Set(lines.filter((line, at) => found.has(line) && lines[at + 1]?.amounts).map(lookOf));
@@ -96,6 +98,14 @@ export function sectionsIn(lines: Line[], arePlain: boolean, parentsClose: boole
   if (parentsClose) for (const line of headingsOverClosed(lines)) found.add(line);
 
   return found.size === 0 ? new Map() : ranksOf(lines, found, parentsClose);
+}
+
+/** Whether the rows of figures under a plain "Mining" end in "Total mining". */
+function endsInOwnTotal(heading: Line, lines: Line[]): boolean {
+  const start = lines.indexOf(heading) + 1;
+  let end = start;
+  while (lines[end]?.amounts) end++;
+  return lines.slice(start + 1, end).some(({ label }) => label.total && isTotalOf(label.text, heading.label.text));
 }
 
 function ranksOf(lines: Line[], found: Set<Line>, parentsClose: boolean): Map<Line, Rank> {

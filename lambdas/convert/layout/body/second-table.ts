@@ -16,11 +16,11 @@ import {
 import type { DataShape } from '../data-shape.ts';
 import { describesColumns } from '../header/title.ts';
 import { isHeader, type Judged, type Role } from '../layout.ts';
-import { cellsIn, isComment, numericRows, type RowFeatures, stepsOf, wideRows } from '../row-features.ts';
+import { cellsIn, isComment, numericRows, type RowFeatures, wideRows } from '../row-features.ts';
+import { areCloseYears } from '../year-rows.ts';
 import type { NoteRules } from './notes.ts';
 
 const MAX_SUSPECTS = 40;
-const MAX_YEAR_STEP = 30;
 
 /** Stops the reading at a second table. `findLayout` then lists the grid's blocks. */
 export class SecondTable extends Error {
@@ -181,12 +181,6 @@ export class SecondTableWatch {
       return this.above.every(({ last }) => last !== top.last) ? top : undefined;
     return top.filled.length > 2 && rows.every((other) => !this.shape.isClean([other])) ? top : undefined;
   }
-}
-
-/** 1910, 2084 and 2117 are figures that only look like years. */
-function areCloseYears({ cells, kinds }: RowFeatures): boolean {
-  const years = cells.filter((_, at) => at > 0 && kinds[at] === 'year').map((cell) => parseInt(cell));
-  return highMedian(stepsOf(years).map(Math.abs)) <= MAX_YEAR_STEP;
 }
 
 /** Whether the values after a row's label are all years. */

@@ -4,6 +4,7 @@ import { isPeriod, wordCount } from '../cell-kinds.ts';
 import { DataShape } from '../data-shape.ts';
 import { firstRule, type Judged, type Rule, rule, type Test } from '../layout.ts';
 import { distinctTexts, type RowFeatures, rowsBelow } from '../row-features.ts';
+import { onlyLooksLikeYears } from '../year-rows.ts';
 import { namesOf, repeatsIn } from './captions.ts';
 import { givesTags, hasSections, headsSection } from './descriptions.ts';
 import { startsLow } from './run-on.ts';
@@ -117,15 +118,6 @@ function ruleFor(row: RowFeatures, header: RowFeatures[], rows: RowFeatures[], m
   const next = { row, header, shape, named, hasRepeats, hasSpan };
   if (row === upper) return row.isCaption ? undefined : firstRule(ABOVE, next);
   return givesTags(row) || startsData(next, below) || onlyLooksLikeYears(row) ? undefined : firstRule(BELOW, next);
-}
-
-/** 1806, 2097, 1823, 2103 are figures: a header's years repeat, or are in order, or are near each other. */
-function onlyLooksLikeYears({ filled, kinds, cells }: RowFeatures): boolean {
-  const years = filled.filter((at) => kinds[at] === 'year').map((at) => parseInt(cells[at] ?? '', 10));
-  const steps = years.slice(1).map((year, at) => year - (years[at] ?? year));
-  return (
-    new Set(years).size > years.length / 2 && steps.some((step) => step > 100) && steps.some((step) => step < -100)
-  );
 }
 
 /** Whether centring or borders set one of a row's texts over some of the values. A title is set over all of them. */

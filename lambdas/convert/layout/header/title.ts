@@ -5,6 +5,7 @@ import { saysUnit, wordCount } from '../cell-kinds.ts';
 import { DataShape } from '../data-shape.ts';
 import { type Rule, rule } from '../layout.ts';
 import { isComment, numericRows, type RowFeatures, textOf, wideRows } from '../row-features.ts';
+import { onlyLooksLikeYears } from '../year-rows.ts';
 import { captionRule } from './captions.ts';
 import { givesFormats, shapeOfData } from './descriptions.ts';
 
@@ -151,7 +152,7 @@ function isWholeHeader(row: RowFeatures, below: RowFeatures[]): boolean {
   const isAboveData = shape.rows.length >= 2 && wideRows(below).every((next, at) => at > 1 || next.hasValues);
   // Among labels that are words, one word over one column of values could be a row of data.
   const isClear = shape.labels ? shape.hasOddLabel(row) : shape.fitOf(row).misfits.length > 1;
-  const isWhole = row.filled.length >= shape.used.length && !saysUnit(row.label);
+  const isWhole = row.filled.length >= shape.used.length && !saysUnit(row.label) && !onlyLooksLikeYears(row);
   return isWhole && isClear && isAboveData && shape.isNamedBy(row);
 }
 

@@ -277,7 +277,11 @@ async function scanRest(
       const end = isStray && adjoin(word, words[at + 1]) ? word.end + 1 : word.end;
       const marks = isStray ? stray : touches(word, columns) ? taken : [];
       for (let position = word.start; position < end; position++) marks[position] = true;
-      if (isStray && places.includes(nearest(word, columns))) beside[word.start] = true;
+      // In "North   Total", far left of the other labels, each text has a column of its own.
+      const isPaired = [at - 1, at].some(
+        (left) => places[left] === -1 && places[left + 1] === -1 && !adjoin(words[left], words[left + 1]),
+      );
+      if (isStray && (isPaired || places.includes(nearest(word, columns)))) beside[word.start] = true;
     }
   };
   let last = first;

@@ -7,6 +7,14 @@ const csvOf = async (lines: string, settings = {}) =>
   (await convert(text(lines), settings)).table.map((row) => row.join('|'));
 
 describe('text that is lined up with spaces', () => {
+  it('keeps apart two labels that only a few rows have, far left of the others', async () => {
+    const towns = ['Ash', 'Elm', 'Fir', 'Oak', 'Yew', 'Box'].map((town) => `                  ${town}     12     13`);
+    const rows = await csvOf(
+      `\n                  town  jobs  hours\nNorth   Total             72     78\n${towns.join('\n')}`,
+    );
+    expect(rows[1]).toBe('North|Total||72|78');
+  });
+
   it('keeps flags, gaps and a rare last column in their places', async () => {
     const usual = Array.from({ length: 8 }, (_, at) => `   2001   ${at + 1}    8.4    62.8`).join('\n');
     const rows = await csvOf(`
