@@ -63,6 +63,8 @@ test.each([
   ['a unit under the middle of columns that add up', 1955],
   ['wrapped names that all start alike', 1954],
   ['a raised mark on a Japanese band', 588],
+  ['a unit that is centred across the names above it', 20270287],
+  ['a word for counts under the middle of grouped periods', 20272700],
 ])('%s', async (_, seed) => {
   expect((await tally({ seed, count: 1 })).faults.map(({ cause }) => cause)).toEqual([]);
 });

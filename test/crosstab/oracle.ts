@@ -73,13 +73,27 @@ function tidied(table: Table, published: Published): Published {
   );
 }
 
+/**
+ * "Thousands" under one of several measures, with no merge or line to show its reach, is just how a file says that only
+ * that measure is in thousands. No reader can tell the two apart, so that one name may keep the unit.
+ */
+function withoutLoneUnit(table: Table, published: Published): Published {
+  const { unit, unitAt, spans } = table.style;
+  const holders = Object.keys(published.rows[0] ?? {}).filter((name) => loosely(name).endsWith(loosely(unit)));
+  if (unitAt !== 'under the header' || !['left', 'middle', 'repeated'].includes(spans) || holders.length !== 1)
+    return published;
+  const nameOf = (name: string) => (name === holders[0] ? loosely(name).slice(0, -loosely(unit).length) || name : name);
+  const renamed = (row) => Object.fromEntries(Object.entries(row).map(([name, cell]) => [nameOf(name), cell]));
+  return { rows: published.rows.map(renamed), texts: published.texts.map(nameOf) };
+}
+
 /** A figure is true if it is the value itself, or the file's own text in a column that claims to be no more than text. */
 const isTrue = ({ value, shown }: Figure, got: string, isText: boolean) =>
   (isText && got === shown) || (value === undefined ? got === '' : /^[\d.]+$/.test(got) && Number(got) === value);
 
 /** What is wrong with the table, as `kind: example`, or undefined if it is the true long table. */
 export function faultOf(table: Table, published: Published): string | undefined {
-  const { rows, texts } = isPlain(table) ? tidied(table, published) : published;
+  const { rows, texts } = isPlain(table) ? tidied(table, published) : withoutLoneUnit(table, published);
   const { figures } = layOut(table);
   const [spellings, headings] = [spellingsOf(table), headingsOf(table)];
   const names = Object.keys(rows[0] ?? {}).filter((name) => !isBookkeeping(name));

@@ -298,3 +298,17 @@ test('a plain heading among headings with colons is a section if its own total e
   const text = lines('Town,2023,2024', ...farms, ...mines, ...shops);
   expect(await paths(text, ['sector', 'town'])).toContain('Mines/Fir');
 });
+
+test('an indented total above the grand total closes its section, as the others do', async () => {
+  const section = (size, name) => [`${size},${name}:,,`, ',  Ash,1.5,2.5', ',  Elm,3.5,4.5', ',    Total,2.5,3.5'];
+  const groups = ['Small', 'Large'].flatMap((size) => [...section(size, 'North'), ...section('', 'South')]);
+  const found = await paths(lines('Size,Town,2023,2024', ...groups, 'Total,,2.5,3.5'), ['size', 'region', 'town']);
+  expect(found.slice(-3)).toEqual(['Large/South/Elm', 'Large/South/Total!', 'Total//!']);
+});
+
+test("a section's total in lower case is not the second line of its heading", async () => {
+  const towns = ['Ash,1,2', 'Elm,3,4', 'Fir,5,6', 'Oak,7,9', 'Yew,2,2', 'Box,9,1'];
+  const section = (name) => [`${name},,`, `${name} total,27,24`, ...towns];
+  const text = lines('Town,2023,2024', ...section('under 10 staff'), ...section('Larger'));
+  expect(await paths(text, ['size', 'town'])).toContain('under 10 staff/Ash');
+});

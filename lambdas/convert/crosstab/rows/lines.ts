@@ -6,7 +6,7 @@ import type { Marked } from '../../layout/header/marks.ts';
 import type { Footnotes } from '../footnotes.ts';
 import type { Sign } from '../signs.ts';
 import { amountReader, type Amounts, isAmount, MOST_AMOUNTS } from '../../layout/sums.ts';
-import { saysTotal } from '../../layout/label-words.ts';
+import { isTotalOf, saysTotal } from '../../layout/label-words.ts';
 
 export interface Label extends Marked {
   /** Counted among the columns of labels. */
@@ -159,10 +159,12 @@ export function tidied(lines: Line[]): Line[] {
   for (const [at, line] of lines.entries()) {
     const [above, below, { label }] = [result.at(-1), lines[at + 1], line];
     const withLabel = (changes: Partial<Label>): Line => ({ ...line, label: { ...label, ...changes } });
+    // A group's last total may stand right above the grand total, whose label is in another column.
+    const under = label.total && below && below.label.column < label.column ? undefined : below;
     if (above && isMostlyCapitalised && continues(line, above, below) && isUnique(label)) {
       const text = `${above.label.text} ${label.text}`;
       result[result.length - 1] = { ...withLabel({ text, indent: above.label.indent }), afterGap: above.afterGap };
-    } else if (label.indent === 0 || !standsIn(line, above, below)) result.push(line);
+    } else if (label.indent === 0 || !standsIn(line, above, under)) result.push(line);
     else if (label.total || (label.isBold && !above))
       result.push(withLabel({ indent: (above?.amounts ? above : below)?.label.indent ?? 0 }));
     else result.push(label.indent === 1 && isRare ? withLabel({ indent: 0 }) : line);
@@ -200,6 +202,7 @@ const continues = (line: Line, above: Line, below: Line | undefined): boolean =>
   above.label.column === line.label.column &&
   above.groups.length === 0 &&
   startsSmall(line.label) &&
+  !isTotalOf(line.label.text, above.label.text) &&
   !(
     below &&
     (startsSmall(below.label) || (below.label.indent === line.label.indent && line.label.indent > above.label.indent))

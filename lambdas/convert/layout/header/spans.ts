@@ -3,7 +3,7 @@
 import { repeatedIn } from '../../../table/pairing.ts';
 import { addsUpTo, amountReader, type Amounts, MOST_AMOUNTS } from '../sums.ts';
 import type { Merge } from '../../readers/grid.ts';
-import { isCode, isPeriod, isRemark, mentionsScale, mentionsUnit, saysTime } from '../cell-kinds.ts';
+import { isCode, isPeriod, isRemark, mentionsScale, mentionsUnit, saysCount, saysTime } from '../cell-kinds.ts';
 import type { DataShape } from '../data-shape.ts';
 import { saysTotal } from '../label-words.ts';
 import { cellsIn, columnsOf, type RowFeatures } from '../row-features.ts';
@@ -35,7 +35,7 @@ export function tiersOf(rows: RowFeatures[], merges: Merge[], shape: DataShape, 
       isCommon:
         hasGroups &&
         row === rows.at(-1) &&
-        (isCommon(spans, rows.at(-2), shape) || (rows.length > 1 && isBoxedOverAll(spans, row, shape))),
+        (isCommon(spans, rows.at(-2), shape) || (rows.length > 1 && isDrawnOverAll(spans, row, shape))),
     };
     if (hasGroups && tiers[0]) {
       for (const span of tier.spans) if (span.reach > span.right) widen(span, tier, tiers[0].row, shape);
@@ -60,7 +60,7 @@ function isCommon([span, other]: Span[], above: RowFeatures | undefined, shape: 
   const own = above.cells[span.left] ?? '';
   const isOverAll = measures.every((at) => at >= span.left && at <= span.right);
   // Under the last of some years, a word such as "Estimate" is that year's own.
-  const isUnit = span.left === measures[0] || mentionsScale(span.text);
+  const isUnit = span.left === measures[0] || mentionsScale(span.text) || saysCount(span.text);
   return (
     isOverAll ||
     (names.every(isPeriod)
@@ -78,11 +78,14 @@ function addUpAcross(names: string[], { measures, rows }: DataShape): boolean {
   return addsUpTo(amounts[total] as Amounts, amounts.toSpliced(total, 1));
 }
 
-/** Whether a row's one text stands in a box around all the values. */
-function isBoxedOverAll([span, other]: Span[], row: RowFeatures, { measures }: DataShape): boolean {
+/** Whether a row's one text is centred across all the values, or stands in a box around them. */
+function isDrawnOverAll([span, other]: Span[], row: RowFeatures, { measures }: DataShape): boolean {
   const [left = 0, right = 0] = [measures[0], measures.at(-1)];
   const sides = columnsOf({ left, right: right + 1 }).filter((at) => hasLineBefore(row, at));
-  return !other && right > left && (span?.left ?? -1) >= left && sides.join() === [left, right + 1].join();
+  const isCentred = span?.left === left && columnsOf({ left, right }).every((at) => row.styles?.[at]?.centredAcross);
+  return (
+    !other && right > left && (span?.left ?? -1) >= left && (isCentred || sides.join() === [left, right + 1].join())
+  );
 }
 
 /** A tier's texts by column. Only a merge names a column that has no name below, which is otherwise a spacer. */
