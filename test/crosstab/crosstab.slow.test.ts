@@ -63,6 +63,9 @@ test.each([
   ['a unit under the middle of columns that add up', 1955],
   ['wrapped names that all start alike', 1954],
   ['a raised mark on a Japanese band', 588],
+  ['a number inside labels, under the slash of their name', 20273117],
+  ['labels that all break where their name has a slash', 20274022],
+  ['a heading after a bold total, on a page whose labels are all bold', 20273742],
   ['a unit that is centred across the names above it', 20270287],
   ['a word for counts under the middle of grouped periods', 20272700],
 ])('%s', async (_, seed) => {

@@ -106,6 +106,8 @@ class Grower {
     const named = line.amounts && line.label.total === 'partly' && this.groupNamedBy(line.label);
     if (named) return this.addTotalOf(named, line);
 
+    // A heading that may be bold itself is no row under the bold total that has just closed a group.
+    if (line.label.mayBeBold && this.tip.isRecount) this.tip = this.tip.parent ?? this.root;
     if (this.leavesSection(line, below)) this.tip = ancestry(this.tip).findLast(isSection)?.parent ?? this.tip;
     const node = this.attach(line.label, section ?? this.rankOfRow(line.label));
     node.line = line;

@@ -167,8 +167,14 @@ const mayBeThousands = (left: Column, right: Column, rows: Line[]): boolean =>
     return !a || (b && adjoin(a, b) && a.end - a.start <= 4 && GROUP_OF_THREE.test(line.text.slice(b.start, b.end)));
   });
 
+/** As in "Region / Town", where it is no name and ends none. */
+const isJoiner = ({ start, end }: Span, { text }: Line): boolean => /^[/&]$/.test(text.slice(start, end));
+
 const lacksName = (column: Column, names: Line | undefined): boolean =>
-  names !== undefined && !wordsIn(column, names).some(({ start, end }) => start === column.start || end === column.end);
+  names !== undefined &&
+  !wordsIn(column, names).some(
+    ({ start, end }) => (start === column.start || end === column.end) && !isJoiner({ start, end }, names),
+  );
 
 /**
  * The columns that only hold the last digits of a figure, as the 345 of "12 345". A row must have several such figures.
@@ -216,14 +222,17 @@ function joinPhrases(rough: Column[], rows: Line[], header: Line[]): Column[] {
     const isRagged = starts.length < rows.length || new Set(pairs.map(([, b]) => b?.end)).size > 1;
     const next = rough[rough.indexOf(right) + 1];
     const isAmongWords = right.isNumeric ? next && !next.isNumeric && next.start - right.end <= 1 : left.isNumeric;
-    if (isAmongWords && (isRagged || lacksName(right, header.at(-1))) && !joined.isNumeric && rough.at(-1)?.isNumeric)
-      return true;
+    const isUnnamed = [right, ...(left.isNumeric && !right.isNumeric ? [left] : [])].some((column) =>
+      lacksName(column, header.at(-1)),
+    );
+    if (isAmongWords && (isRagged || isUnnamed) && !joined.isNumeric && rough.at(-1)?.isNumeric) return true;
     const areWords = pairs.every(([a, b, text]) => !a || !b || /^[\p{L} ]+$/u.test(text.slice(a.start, b.end)));
     if (header.length === 0) return mayBeThousands(left, right, rows);
     return !header.some((line) => {
       const [a, b] = [wordsIn(joined, line).at(-1), wordsIn(right, line)[0]];
       // "Place name" may be one heading over "New York". It is two only if "name" starts exactly where a full column does.
       const isOneName = a && b && a !== b && !line.text.slice(a.end, b.start).includes('  ');
+      if (!left.isNumeric && isOneName && isJoiner(a, line)) return false;
       if (!left.isNumeric && isOneName && !right.isNumeric)
         return b?.start === right.start && starts.length === rows.length && !(mayBeChance && areWords);
       return (a && b && a !== b) || (areNumbers && line.words.length === rough.length);
