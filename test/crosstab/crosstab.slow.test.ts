@@ -63,6 +63,7 @@ test.each([
   ['a unit under the middle of columns that add up', 1955],
   ['wrapped names that all start alike', 1954],
   ['a raised mark on a Japanese band', 588],
+  ['a scale at the far end, over names of one and two lines', 20274750],
   ['a number inside labels, under the slash of their name', 20273117],
   ['labels that all break where their name has a slash', 20274022],
   ['a heading after a bold total, on a page whose labels are all bold', 20273742],

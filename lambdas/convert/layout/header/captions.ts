@@ -118,8 +118,11 @@ export function captionRule(
   const own = tiersOf(header, merges, shape);
   const names = joinDown(own.map(textsOf));
   const tiers = tiersOf([row, ...header], merges, shape);
-  if (shape.measures.some((at) => !names[at]) || repeatsIn(joinDown(tiers.map(textsOf))) < repeatsIn(names))
-    return undefined;
+  // Some names may come only in a lower row. "(Thousands)" over the last column would not have named those anyway.
+  const isScaleAtEnd =
+    !row.isWide && row.first === shape.measures.at(-1) && isRemark(row.label) && mentionsScale(row.label);
+  const named = isScaleAtEnd ? [row.first] : shape.measures;
+  if (named.some((at) => !names[at]) || repeatsIn(joinDown(tiers.map(textsOf))) < repeatsIn(names)) return undefined;
 
   const spans = tiers[0]?.spans ?? [];
   const corner = spans.find(({ left }) => left <= shape.labelColumn)?.text ?? '';
