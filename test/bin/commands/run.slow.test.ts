@@ -197,7 +197,7 @@ test('the command that accepts a drift can be pasted, and an alias lines its rel
   const flags = ['--store', 'lake'];
   await landfall('run', ...flags);
   files['/pay-2024.csv'] = TABLE.replace(/,\w+$/gm, '');
-  const command = /landfall (replay .*)/.exec((await landfall('run', ...flags)).stderr)[1];
+  const command = /landfall(?:\.js)? (replay .*)/.exec((await landfall('run', ...flags)).stderr)[1];
   expect(await landfall(...command.split(' '))).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('published'),
