@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { intercepted } from '../../support/lake.ts';
 import { calendar, dated, listing, outcomes, permits, redirect } from './site.ts';
 
 const YEARS = [2021, 2022, 2023, 2024];
@@ -98,4 +99,20 @@ test('a release of many parts takes its turn once in 30 days', async () => {
   lake.clock.skip(31 * 86_400_000);
   files['2021/7.csv'] = permits(0);
   expect([await oldParts(), await oldParts(), (await lake.log.head()).silent_revision]).toEqual([21, 0, true]);
+});
+
+test('a run that stalls in a recheck does not clear the failure of a later run', async () => {
+  const files = { '2021.csv': permits(1) };
+  const { lake } = await listing(files, { pattern: '(\\d+)\\.csv' });
+  await lake.run();
+  files['2022.csv'] = permits(2);
+  async function before(method, key) {
+    if (method !== 'put' || !key.includes('/rechecks/')) return;
+    files['2023.csv'] = 'other\nx\n';
+    await lake.clock.sleep(1000);
+    expect(await lake.run()).toMatchObject({ status: 'quarantined' });
+    await lake.clock.sleep(1000);
+  }
+  await lake.run({}, { objects: intercepted(lake.objects, { before }) });
+  expect((await lake.audits()).map(({ status }) => status).sort()).toEqual(['published', 'published', 'quarantined']);
 });
