@@ -121,11 +121,15 @@ class Simulation {
     const { commits } = history;
     const lastRestart = commits.findLast((commit) => history.runOf(commit).input.restart);
     const since = commits.find((commit) => lastRestart && history.runOf(commit) === history.runOf(lastRestart));
+    // Of two runs that were both asked to restart, the one that made the restart may have ended first.
+    const restarted = commits.findLast(({ kind }) => kind === 'restart')?.seq ?? 0;
     const lastOther = history.downloads.findLast(({ run }) => !askAlike(run.choices, choices));
     const candidates = commits.filter((commit) => {
       const download = history.downloadOf(commit);
       if (!download || download.withdrawnAt || download.isAbandoned || history.isInDoubt(download)) return false;
-      return download.first.seq >= (since?.seq ?? 0) && download.first.seq > (lastOther?.first.seq ?? 0);
+      return (
+        download.first.seq >= Math.max(since?.seq ?? 0, restarted) && download.first.seq > (lastOther?.first.seq ?? 0)
+      );
     });
     if (candidates.length === 0 && commits.some(({ kind }) => kind === 'withdraw' || kind === 'keep_history')) return;
     const original = oneOf(candidates, pick);
