@@ -238,13 +238,9 @@ export class FolderStore implements RangeStore {
     const pending = join(this.root, PENDING_FOLDER, randomUUID());
     try {
       if (body instanceof Uint8Array) writeWithFolder(pending, (path) => fs.writeFileSync(path, body));
-      else if (fs.statSync(body.path).size <= SMALL_FILE)
-        writeWithFolder(pending, (path) => fs.writeFileSync(path, fs.readFileSync(body.path)));
       else {
-        fs.mkdirSync(dirname(pending), { recursive: true });
         removedOnExit.add(pending);
-        const isLinked = mayLink(body.path, dirname(pending)) && tryLink(body.path, pending);
-        if (!isLinked) await copyFile(body.path, pending, fs.constants.COPYFILE_FICLONE);
+        await copyIn(body.path, pending);
       }
       return await place(pending);
     } finally {
@@ -252,6 +248,14 @@ export class FolderStore implements RangeStore {
       if (fs.existsSync(pending)) unless(['ENOENT'], () => fs.unlinkSync(pending));
     }
   }
+}
+
+async function copyIn(from: string, to: string): Promise<void> {
+  if (fs.statSync(from).size <= SMALL_FILE)
+    return writeWithFolder(to, (path) => fs.writeFileSync(path, fs.readFileSync(from)));
+  fs.mkdirSync(dirname(to), { recursive: true });
+  const isLinked = mayLink(from, dirname(to)) && tryLink(from, to);
+  if (!isLinked) await copyFile(from, to, fs.constants.COPYFILE_FICLONE);
 }
 
 /** A link keeps the file's own group, and on Windows its own permissions, where a copy takes those of a shared folder. */
