@@ -131,7 +131,10 @@ class Simulation {
         download.first.seq >= Math.max(since?.seq ?? 0, restarted) && download.first.seq > (lastOther?.first.seq ?? 0)
       );
     });
-    if (candidates.length === 0 && commits.some(({ kind }) => kind === 'withdraw' || kind === 'keep_history')) return;
+    // A stalled replay under the old query may have made the last commit, and then the pull after it can be unchanged.
+    const endsInOther = lastOther !== undefined && lastOther === history.downloads.at(-1);
+    const isAmended = commits.some(({ kind }) => kind === 'withdraw' || kind === 'keep_history');
+    if (candidates.length === 0 && (isAmended || endsInOther)) return;
     const original = oneOf(candidates, pick);
     const [, , , release, run] = original.raw[0]!.key.split('/');
     const known = commits.length;
