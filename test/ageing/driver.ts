@@ -232,7 +232,8 @@ export async function* ageCrosstab(product: Product, seed: number): AsyncGenerat
       if (changes.some(({ harm }) => harm === 'harmful') && !isFailure(outcome) && !isNoticed)
         Object.assign(outcome, { result: 'silently wrong', cause: 'another depth is not layout_changed' });
       yield { seed, number, changes, source, manifest: keeper.manifest, ...outcome };
-      if (isFailure(outcome)) return;
+      // After such a file the entry still has the depth from before it, so the next change may rightly land.
+      if (isFailure(outcome) || (isBack && outcome.refusal)) return;
       keepsMarks = 'unpivot' in parse(keeper.manifest).datasets[0];
       ({ source, changes } = aged(source, dice, CROSSTAB_CHANGES));
     }
