@@ -119,17 +119,13 @@ class Simulation {
     const { history } = this;
     const { requests, choices } = this.world;
     const { commits } = history;
-    const lastRestart = commits.findLast((commit) => history.runOf(commit).input.restart);
-    const since = commits.find((commit) => lastRestart && history.runOf(commit) === history.runOf(lastRestart));
-    // Of two runs that were both asked to restart, the one that made the restart may have ended first.
+    // A run that is asked to restart an empty log commits no restart.
     const restarted = commits.findLast(({ kind }) => kind === 'restart')?.seq ?? 0;
     const lastOther = history.downloads.findLast(({ run }) => !askAlike(run.choices, choices));
     const candidates = commits.filter((commit) => {
       const download = history.downloadOf(commit);
       if (!download || download.withdrawnAt || download.isAbandoned || history.isInDoubt(download)) return false;
-      return (
-        download.first.seq >= Math.max(since?.seq ?? 0, restarted) && download.first.seq > (lastOther?.first.seq ?? 0)
-      );
+      return download.first.seq >= restarted && download.first.seq > (lastOther?.first.seq ?? 0);
     });
     // A stalled replay under the old query may have made the last commit, and then the pull after it can be unchanged.
     const endsInOther = lastOther !== undefined && lastOther === history.downloads.at(-1);
