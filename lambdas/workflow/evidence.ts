@@ -3,7 +3,6 @@ import { noRequests, requestCountsSchema } from '../http/request-stats.ts';
 import { type AuditRecord, type Evidence, pageDetailSchema } from '../lake/audit.ts';
 import { AuditTrail, writeAudit } from '../lake/audit-trail.ts';
 import { healthOf } from '../lake/health.ts';
-import { startOfRun } from '../lake/keys.ts';
 import type { Context } from './context.ts';
 import { type Download, readConverted, readDownload, voidedWalks } from './staging.ts';
 import type { State } from './state.ts';
@@ -73,9 +72,9 @@ export async function auditRecovery(state: State, isWindowed: boolean, context: 
   const { source_name, dataset_name } = state;
   const { last } = await healthOf(context.objects, { source_name, dataset_name }, context.clock.now());
   if (!last?.error) return;
-  // What this run saw before it stalled says nothing of a failure in a run that has started since.
-  const theirStart = startOfRun(last.run_id);
-  if (theirStart > startOfRun(state.run_id) && theirStart <= context.clock.now()) return;
+  // What this run saw before it stalled says nothing of an attempt that has begun since.
+  const failedAt = Date.parse(last.started_at);
+  if (failedAt > Date.parse(context.run.planned_at) && failedAt <= context.clock.now()) return;
   // A run that only followed an input has not asked the source, and a derived dataset without a batch still waits.
   if (context.run.follows && (last.requests > 0 || last.status === 'failed')) return;
   // A withdrawal can mend a merge, but says nothing of a batch that went wrong.
